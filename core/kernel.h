@@ -83,12 +83,14 @@ class Call : public Operands {
  public:
   // `spare` says of each input whether this is the last that reads it.
   Call(const Operands& operands, const Workers& workers, void* scratch,
-       const RunControl* control = nullptr, const std::vector<bool>* spare = nullptr)
+       const RunControl* control = nullptr, const std::vector<bool>* spare = nullptr,
+       int64_t output_stride = 0)
       : Operands(operands),
         workers_(workers),
         scratch_(scratch),
         control_(control),
-        spare_(spare) {}
+        spare_(spare),
+        output_stride_(output_stride) {}
 
   const Tensor& input(int i) const { return ValueAccess::tensor(*inputs_[i]); }
   Tensor& output(int i) const { return ValueAccess::tensor(*outputs_[i]); }
@@ -101,6 +103,12 @@ class Call : public Operands {
   template <class T>
   T* out(int i) const {
     return MutableData<T>(output(i));
+  }
+
+  // For a kernel that `writes_strided`: the elements from one row of output 0 to the next, where a
+  // row runs along its last axis.
+  int64_t output_stride() const {
+    return output_stride_ != 0 ? output_stride_ : output_shape(0).back();
   }
 
   // For a kernel that `makes_outputs`: an input of any kind, and the way to give an output, which
@@ -125,6 +133,7 @@ class Call : public Operands {
   void* scratch_;
   const RunControl* control_;
   const std::vector<bool>* spare_;
+  int64_t output_stride_;  // 0 if the rows are adjacent.
 };
 
 // Runs a body once. It borrows the inputs that are tensors, and takes the others. The outputs own
@@ -154,6 +163,9 @@ struct Kernel {
   // Inputs whose memory output 0 may take over, if the two have one shape and dtype and nothing
   // reads the input later. Run must then cope with the two being the same.
   std::vector<int> in_place = {};
+
+  // Run heeds Call::output_stride, so output 0 may be some columns of a wider tensor.
+  bool writes_strided = false;
 
   // Output 0 is input 0's elements under another shape. There is nothing to prepare or run.
   bool is_view = false;

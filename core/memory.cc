@@ -1,10 +1,26 @@
 #include "core/memory.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstdlib>
 
 namespace frieze {
+namespace {
+
+// A huge page is several times quicker to touch first than its 512 small ones. The start of a block
+// is left out, so that one of which little is used stays cheap.
+void PreferHugePages(void* block, size_t bytes) {
+  constexpr size_t kHugePage = size_t{2} << 20;
+  if (bytes < 2 * kHugePage) return;
+  void* start = static_cast<std::byte*>(block) + kHugePage / 2;
+  bytes -= kHugePage / 2;
+  if (std::align(kHugePage, kHugePage, start, bytes)) {
+    madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+  }
+}
+
+}  // namespace
 
 absl::Status CheckFitsInMemory(size_t bytes) {
   static const size_t kMachine = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
@@ -19,6 +35,7 @@ absl::StatusOr<std::shared_ptr<void>> AllocateBytes(size_t bytes) {
   size_t space = bytes + kAlignment;
   void* start = std::malloc(space);
   if (start == nullptr) return OutOfMemory("could not allocate ", bytes >> 20, " MiB");
+  PreferHugePages(start, space);
   std::shared_ptr<void> block(start, [](void* memory) { std::free(memory); });
   return std::shared_ptr<void>(block, std::align(kAlignment, bytes, start, space));
 }

@@ -50,14 +50,19 @@ struct Traits {
   bool root = false;
 };
 
+class Op;
+
+template <class T>
+concept OpStruct = !std::is_same_v<T, Op> && requires(const T& op) {
+  op.name();
+  &T::Rules;
+};
+
 class Op {
  public:
-  template <class T>
-  requires requires(const T& op) {
-    op.name(), &T::Rules;
-  } &&(!std::is_same_v<T, Op>)Op(T op)  // NOLINT(google-explicit-constructor)
-      : held_(std::make_shared<const Holder<T>>(std::move(op))) {
-  }
+  template <OpStruct T>
+  Op(T op)  // NOLINT(google-explicit-constructor)
+      : held_(std::make_shared<const Holder<T>>(std::move(op))) {}
 
   // The struct that this holds, if it is a T; or else null.
   template <class T>

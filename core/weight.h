@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "absl/functional/function_ref.h"
 #include "core/status.h"
 #include "frieze/tensor.h"
 
@@ -16,10 +17,14 @@ class Weight {
  public:
   using Reader = std::function<absl::StatusOr<Tensor>()>;
 
+  // Copies `size` of the elements' bytes, from `offset`.
+  using RangeReader = std::function<absl::Status(int64_t offset, int64_t size, void* out)>;
+  using Visitor = absl::FunctionRef<void(int64_t first, int64_t count, const void* elements)>;
+
   // `tensor` owns its elements.
   explicit Weight(Tensor tensor);
   // `shape` has passed CheckedSize. `read` gives a tensor of that type, and is safe on any thread.
-  Weight(DType dtype, Shape shape, Reader read);
+  Weight(DType dtype, Shape shape, Reader read, RangeReader read_range = {});
 
   DType dtype() const { return state_->dtype; }
   const Shape& shape() const { return state_->shape; }
@@ -32,6 +37,10 @@ class Weight {
   // Reads the elements anew on each call, and keeps nothing.
   absl::StatusOr<Tensor> Load() const;
 
+  // The same, a piece at a time where that can be done, so that the elements pass through the cache
+  // and are never all in memory. Each piece starts at a multiple of `unit` elements.
+  absl::Status Stream(int64_t unit, Visitor visit) const;
+
   // Equal for copies of one weight, for as long as any of them lives.
   const void* identity() const { return state_.get(); }
 
@@ -41,6 +50,7 @@ class Weight {
     Shape shape;
     std::optional<Tensor> tensor;
     Reader read;
+    RangeReader read_range;
   };
 
   std::shared_ptr<const State> state_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/half.h"
+#include "core/memory.h"
 #include "core/op.h"
 #include "inference/weight_store.h"
 
@@ -81,11 +82,13 @@ Kernel BetweenConversions(Kernel wide, std::vector<DType> output_dtypes) {
 }  // namespace
 
 Binder::PackedOr Binder::PackErased(int i, const std::string& packing,
-                                    absl::FunctionRef<PackedOr(const Tensor&)> pack) {
+                                    absl::FunctionRef<PackedOr(const Weight&)> pack) {
   inputs_[i].packed = true;
-  if (store_) return store_->Get(*inputs_[i].weight, packing, pack);
-  FRIEZE_ASSIGN(const Tensor tensor, inputs_[i].weight->Load());
-  return pack(tensor);
+  return store_ ? store_->Get(*inputs_[i].weight, packing, pack) : pack(*inputs_[i].weight);
+}
+
+absl::StatusOr<std::shared_ptr<void>> Binder::Allocate(size_t bytes) const {
+  return store_ ? store_->Allocate(bytes) : AllocateBytes(bytes);
 }
 
 KernelOr Binder::Bind(const Op& op) {

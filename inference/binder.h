@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -55,19 +56,26 @@ class Binder {
   // far as they could without the sizes of the other inputs.
   const Weight* constant(int i) const { return has_input(i) ? inputs_[i].weight : nullptr; }
 
-  // The form of constant input `i` that the kernel wants, which `pack` makes from its tensor and
-  // returns as a StatusOr<T>. It is made once for each weight and `packing`, which must name the
-  // form and every attribute that it depends on. At run time the input then has a shape, but no
-  // elements. Nodes are bound in parallel, so `pack` runs on one thread.
+  // The form of constant input `i` that the kernel wants, which `pack` makes from its Weight, or
+  // from its Tensor, and returns as a StatusOr<T>. It is made once for each weight and `packing`,
+  // which must name the form and every attribute that it depends on. At run time the input then has
+  // a shape, but no elements. Nodes are bound in parallel, so `pack` runs on one thread.
   template <class T, class F>
   absl::StatusOr<std::shared_ptr<const T>> Pack(int i, const std::string& packing, const F& pack) {
     FRIEZE_ASSIGN(const Packed packed,
-                  PackErased(i, packing, [&](const Tensor& tensor) -> PackedOr {
-                    FRIEZE_ASSIGN(T result, pack(tensor));
-                    return Packed(std::make_shared<T>(std::move(result)));
+                  PackErased(i, packing, [&](const Weight& weight) -> PackedOr {
+                    if constexpr (std::is_invocable_v<F, const Weight&>) {
+                      return Shared<T>(pack(weight));
+                    } else {
+                      FRIEZE_ASSIGN(const Tensor tensor, weight.Load());
+                      return Shared<T>(pack(tensor));
+                    }
                   }));
     return std::static_pointer_cast<const T>(packed);
   }
+
+  // Memory for a packed form, uninitialised and aligned to kAlignment.
+  absl::StatusOr<std::shared_ptr<void>> Allocate(size_t bytes) const;
 
   // ---- For whoever drives the kernel.
 
@@ -79,8 +87,14 @@ class Binder {
   using Packed = std::shared_ptr<const void>;
   using PackedOr = absl::StatusOr<Packed>;
 
+  template <class T>
+  static PackedOr Shared(absl::StatusOr<T> result) {
+    if (!result.ok()) return result.status();
+    return Packed(std::make_shared<T>(*std::move(result)));
+  }
+
   PackedOr PackErased(int i, const std::string& packing,
-                      absl::FunctionRef<PackedOr(const Tensor&)> pack);
+                      absl::FunctionRef<PackedOr(const Weight&)> pack);
 
   std::vector<Operand> inputs_;
   std::vector<Operand> outputs_;

@@ -19,10 +19,13 @@ class WeightStore {
   using Packed = std::shared_ptr<const void>;
 
   absl::StatusOr<Packed> Get(const Weight& weight, const std::string& packing,
-                             absl::FunctionRef<absl::StatusOr<Packed>(const Tensor&)> pack);
+                             absl::FunctionRef<absl::StatusOr<Packed>(const Weight&)> pack);
 
   // The weight as it is.
   absl::StatusOr<Tensor> Load(const Weight& weight);
+
+  // Memory for a packing. It is cut from large slabs, so that it can lie in huge pages.
+  absl::StatusOr<std::shared_ptr<void>> Allocate(size_t bytes);
 
  private:
   struct Entry {
@@ -35,6 +38,9 @@ class WeightStore {
 
   std::mutex mutex_;
   std::map<std::pair<const void*, std::string>, Entry> entries_;
+  std::shared_ptr<void> slab_;
+  size_t slab_bytes_ = 0;
+  size_t slab_used_ = 0;
 };
 
 }  // namespace frieze

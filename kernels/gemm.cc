@@ -16,6 +16,32 @@ constexpr int64_t kTasksPerWorker = 4;
 
 constexpr int64_t kLeastFloatsToShare = int64_t{16} * 1024;
 
+// Each column's weights lie together.
+bool IsByColumns(const WeightLayout& w) { return w.groups == 1 && w.column_stride == w.rows(); }
+
+// They are one dense matrix.
+bool IsByRows(const WeightLayout& w) {
+  return w.groups == 1 && w.column_stride == 1 && w.depth_stride == w.columns &&
+         (w.taps == 1 || w.tap_stride == w.depth * w.columns);
+}
+
+// Packs one panel of a filter whose taps are adjacent. Its columns are transposed as they lie,
+// which can be done with vectors, and then the rows are dealt to their taps.
+void PackAdjacentTaps(const WeightLayout& w, const float* from, int64_t columns, float* to) {
+  constexpr int64_t kFloatsAtOnce = 4096;
+  float rows[kFloatsAtOnce];
+  const int64_t width = PaddedColumns(columns);
+  const int64_t most = kFloatsAtOnce / PanelWidth();
+  for (int64_t first = 0, tap = 0, k = 0; first < w.rows(); first += most) {
+    const int64_t count = std::min(most, w.rows() - first);
+    PackPanelRows(from + first, count, 1, columns, w.column_stride, rows);
+    for (int64_t row = 0; row < count; ++row) {
+      std::copy_n(rows + row * width, width, to + (tap * w.depth + k) * width);
+      if (++tap == w.taps) tap = 0, ++k;
+    }
+  }
+}
+
 }  // namespace
 
 WeightLayout WeightLayout::Matrices(int64_t count, int64_t depth, int64_t columns,
@@ -45,14 +71,41 @@ void PackWeights(const WeightLayout& layout, const float* weights, float* packed
       const int64_t column = index % panels * width;
       const float* from = weights + group * layout.group_stride + column * layout.column_stride;
       float* to = packed + (group * padded + column) * layout.rows();
+      const int64_t columns = std::min(width, layout.columns - column);
+      if (layout.taps > 1 && layout.tap_stride == 1 && layout.depth_stride == layout.taps) {
+        PackAdjacentTaps(layout, from, columns, to);
+        continue;
+      }
       const int64_t tap_size = layout.depth * std::min(width, padded - column);
       for (int64_t tap = 0; tap < layout.taps; ++tap) {
-        PackPanelRows(from + tap * layout.tap_stride, layout.depth, layout.depth_stride,
-                      std::min(width, layout.columns - column), layout.column_stride,
-                      to + tap * tap_size);
+        PackPanelRows(from + tap * layout.tap_stride, layout.depth, layout.depth_stride, columns,
+                      layout.column_stride, to + tap * tap_size);
       }
     }
   });
+}
+
+int64_t PackingUnit(const WeightLayout& layout) {
+  // A piece of fewer rows would write only a line or two to each panel.
+  constexpr int64_t kLeastRows = 16;
+  if (IsByRows(layout)) return kLeastRows * layout.columns;
+  return layout.rows() * (IsByColumns(layout) ? PanelWidth() : layout.groups * layout.columns);
+}
+
+void PackPiece(const WeightLayout& layout, int64_t first, int64_t count, const float* piece,
+               float* packed) {
+  if (!IsByRows(layout)) {
+    WeightLayout part = layout;
+    part.columns = count / layout.rows() / layout.groups;
+    return PackWeights(part, piece, packed + first, Workers());
+  }
+  const int64_t width = PanelWidth();
+  const int64_t row = first / layout.columns, rows = count / layout.columns;
+  for (int64_t column = 0; column < layout.columns; column += width) {
+    const int64_t columns = std::min(width, layout.columns - column);
+    PackPanelRows(piece + column, rows, layout.columns, columns, 1,
+                  packed + column * layout.rows() + row * PaddedColumns(columns));
+  }
 }
 
 void UnpackWeights(const WeightLayout& layout, const float* packed, float* weights) {

@@ -42,6 +42,12 @@ int64_t PackedSize(const WeightLayout& layout);
 void PackWeights(const WeightLayout& layout, const float* weights, float* packed,
                  const Workers& workers);
 
+// The same for weights that come a piece at a time: `count` of their floats, from `first`, which is
+// a multiple of the unit.
+int64_t PackingUnit(const WeightLayout& layout);
+void PackPiece(const WeightLayout& layout, int64_t first, int64_t count, const float* piece,
+               float* packed);
+
 // The way back, which is slow.
 void UnpackWeights(const WeightLayout& layout, const float* packed, float* weights);
 

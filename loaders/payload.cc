@@ -47,7 +47,11 @@ absl::StatusOr<Weight> Payload::ToWeight(DType dtype, const Shape& shape) const 
                         byte_size());
   }
   if (file_) {
-    return LazyIfLarge(dtype, shape, [*this, dtype, shape] { return Read(dtype, shape); });
+    const auto read = [*this, dtype, shape] { return Read(dtype, shape); };
+    if (dtype == DType::kBool) return LazyIfLarge(dtype, shape, read);  // It must be normalised.
+    return LazyIfLarge(dtype, shape, read, [*this](int64_t offset, int64_t size, void* out) {
+      return file_->Read(offset_ + offset, size, out);
+    });
   }
   FRIEZE_ASSIGN(Tensor tensor, Read(dtype, shape));
   return Weight(std::move(tensor));
@@ -72,8 +76,9 @@ void NormalizeBools(Tensor& tensor) {
   for (uint8_t& byte : std::span(MutableData<uint8_t>(tensor), tensor.size())) byte = byte != 0;
 }
 
-absl::StatusOr<Weight> LazyIfLarge(DType dtype, const Shape& shape, Weight::Reader read) {
-  Weight lazy(dtype, shape, std::move(read));
+absl::StatusOr<Weight> LazyIfLarge(DType dtype, const Shape& shape, Weight::Reader read,
+                                   Weight::RangeReader read_range) {
+  Weight lazy(dtype, shape, std::move(read), std::move(read_range));
   if (lazy.byte_size() > kLargePayload) return lazy;
   FRIEZE_ASSIGN(Tensor tensor, lazy.Load());
   return Weight(std::move(tensor));

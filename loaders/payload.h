@@ -70,7 +70,8 @@ absl::StatusOr<int64_t> DeclaredElementCount(Ints shape);
 void NormalizeBools(Tensor& tensor);
 
 // A weight that is read at once if it is small, and else when it is needed.
-absl::StatusOr<Weight> LazyIfLarge(DType dtype, const Shape& shape, Weight::Reader read);
+absl::StatusOr<Weight> LazyIfLarge(DType dtype, const Shape& shape, Weight::Reader read,
+                                   Weight::RangeReader read_range = {});
 
 }  // namespace frieze
 

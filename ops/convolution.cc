@@ -82,6 +82,7 @@ class ChannelsLast {
     y_bytes_ = RoundUp(Product(y) * ElementBytes(dtype), kAlignment);
   }
 
+  bool is_copied() const { return copies_.has_value(); }
   size_t scratch_bytes() const { return x_bytes_ + y_bytes_; }
 
   // Calls `run(x, residual, y)` with all three channels-last.
@@ -125,6 +126,7 @@ void RunFloat(const Plan& plan, const ChannelsLast& images, const Call& call, co
               kernels::Epilogue epilogue, std::byte* scratch) {
   images.Run(call, [&](const void* x, const void* residual, void* y) {
     epilogue.y = static_cast<float*>(y);
+    if (!images.is_copied()) epilogue.y_stride = call.output_stride();
     epilogue.residual = static_cast<const float*>(residual);
     plan.Run(static_cast<const float*>(x), packed, epilogue, scratch);
   });
@@ -173,7 +175,7 @@ KernelOr BindWinograd(const Convolution& c, Binder& b) {
   const WeightLayout filter = LayoutOf(c, b.constant(kWeightsInput)->shape(), std::nullopt);
   const auto pack = [&](const Tensor& weights) -> absl::StatusOr<PackedWeights> {
     FRIEZE_ASSIGN(std::shared_ptr<void> memory,
-                  AllocateBytes(kernels::WinogradSize(c.winograd_patch, filter) * sizeof(float)));
+                  b.Allocate(kernels::WinogradSize(c.winograd_patch, filter) * sizeof(float)));
     kernels::PackWinograd(c.winograd_patch, filter, Data<float>(weights),
                           static_cast<float*>(memory.get()));
     return PackedWeights{filter, std::move(memory)};
@@ -181,7 +183,8 @@ KernelOr BindWinograd(const Convolution& c, Binder& b) {
   const std::string packing = Cat("winograd ", c.winograd_patch, " ", filter.tap_stride);
   FRIEZE_ASSIGN(const auto packed, b.Pack<PackedWeights>(kWeightsInput, packing, pack));
   return Kernel{.prepare = [c, packed](Setup& setup) { return PrepareWinograd(c, *packed, setup); },
-                .in_place = {kResidualInput}};
+                .in_place = {kResidualInput},
+                .writes_strided = c.layout == Layout::kChannelsLast};
 }
 
 RunnerOr PreparePlain(const Convolution& c, const kernels::PlainProduct& product, DType dtype,
@@ -281,7 +284,8 @@ KernelOr BindConvolution(const Convolution& convolution, Binder& b) {
   return Kernel{
       .prepare = [convolution,
                   packed](Setup& setup) { return PrepareFloat(convolution, packed.get(), setup); },
-      .in_place = {kResidualInput}};
+      .in_place = {kResidualInput},
+      .writes_strided = convolution.layout == Layout::kChannelsLast};
 }
 
 std::optional<Edges> ReorderConvolution(Op channels_last, Layout layout, Builder& b, Ints order) {

@@ -36,9 +36,17 @@ absl::StatusOr<std::shared_ptr<const PackedWeights>> PackConstant(
   const int64_t fields[] = {layout.groups,       layout.taps,         layout.depth,
                             layout.columns,      layout.group_stride, layout.tap_stride,
                             layout.depth_stride, layout.column_stride};
-  return b.Pack<PackedWeights>(kWeightsInput, Cat("panels ", Ints(fields)), [&](const Tensor& w) {
-    return PackedWeights::From(layout, Data<float>(w));
-  });
+  const auto pack = [&](const Weight& weight) -> absl::StatusOr<PackedWeights> {
+    FRIEZE_ASSIGN(std::shared_ptr<void> memory,
+                  b.Allocate(kernels::PackedSize(layout) * sizeof(float)));
+    FRIEZE_TRY(weight.Stream(
+        kernels::PackingUnit(layout), [&](int64_t first, int64_t count, const void* piece) {
+          kernels::PackPiece(layout, first, count, static_cast<const float*>(piece),
+                             static_cast<float*>(memory.get()));
+        }));
+    return PackedWeights{layout, std::move(memory)};
+  };
+  return b.Pack<PackedWeights>(kWeightsInput, Cat("panels ", Ints(fields)), pack);
 }
 
 kernels::Epilogue EpilogueOf(const Call& call, const kernels::Activation& activation,

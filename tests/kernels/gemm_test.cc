@@ -129,5 +129,36 @@ TEST(Gemm, RoundsAlikeOnAnyNumberOfThreads) {
   EXPECT_EQ(product(1), product(2));
 }
 
+TEST(PackPiece, GivesWhatPackingTheWholeGives) {
+  const WeightLayout layouts[] = {WeightLayout::Matrices(1, 37, 131, false),
+                                  WeightLayout::Matrices(1, 37, 131, true),
+                                  WeightLayout::Matrices(3, 5, 7, true),
+                                  {.taps = 9,
+                                   .depth = 41,
+                                   .columns = 131,
+                                   .tap_stride = 1,
+                                   .depth_stride = 9,
+                                   .column_stride = 369},
+                                  {.taps = 9,
+                                   .depth = 5,
+                                   .columns = 19,
+                                   .tap_stride = 95,
+                                   .depth_stride = 19,
+                                   .column_stride = 1}};
+  for (const WeightLayout& layout : layouts) {
+    const std::vector<float> weights =
+        WholeNumbers(layout.groups * layout.rows() * layout.columns, 1);
+    OnEveryTarget([&] {
+      std::vector<float> packed(PackedSize(layout)), unpacked(weights.size());
+      const int64_t unit = PackingUnit(layout), size = std::ssize(weights);
+      for (int64_t first = 0; first < size; first += unit) {
+        PackPiece(layout, first, std::min(unit, size - first), &weights[first], packed.data());
+      }
+      UnpackWeights(layout, packed.data(), unpacked.data());
+      EXPECT_EQ(unpacked, weights);
+    });
+  }
+}
+
 }  // namespace
 }  // namespace frieze::kernels
