@@ -4,6 +4,7 @@
 
 #include "api/model_state.h"
 #include "api/session_state.h"
+#include "core/subnormals.h"
 
 namespace frieze {
 namespace {
@@ -39,7 +40,9 @@ const Value& Outputs::at(size_t index) const& {
 }
 
 Session::State::State(const Model& model, const SessionOptions& options)
-    : file_(ModelAccess::state(model).recipe().file), workers_(options.threads) {
+    : file_(ModelAccess::state(model).recipe().file),
+      workers_(options.threads),
+      flushes_subnormals_(options.optimize) {
   if (options.threads < 0) OrThrow(InvalidInput("threads cannot be ", options.threads));
   const Model::State& source = ModelAccess::state(model);
   program_ = OrThrow(Program::Compile(source.graph(), options, workers_));
@@ -90,6 +93,7 @@ Session::Session(const Model& model, const SessionOptions& options)
     : state_(CatchingExhaustion([&] { return std::make_shared<State>(model, options); })) {}
 
 Outputs Session::Run(const std::vector<NamedValue>& inputs, const RunOptions& options) const {
+  const SubnormalMode mode(state_->flushes_subnormals());
   return CatchingExhaustion([&] {
     std::vector<size_t> picked;
     for (const std::string& name : options.outputs)

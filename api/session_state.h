@@ -18,6 +18,7 @@ class Session::State {
 
   const Program& program() const { return *program_; }
   const Workers& workers() const { return workers_; }
+  bool flushes_subnormals() const { return flushes_subnormals_; }
 
   // The feeds in the order of the program's inputs.
   absl::StatusOr<std::vector<const Value*>> Arrange(const std::vector<NamedValue>& feeds) const;
@@ -26,6 +27,7 @@ class Session::State {
  private:
   std::shared_ptr<const ModelFile> file_;  // For its spelling of names.
   Workers workers_;
+  bool flushes_subnormals_;
   std::unique_ptr<const Program> program_;
   // The position of each input; -1 for one that the outputs do not need.
   absl::flat_hash_map<std::string, int> positions_;

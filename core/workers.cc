@@ -15,6 +15,7 @@
 
 #include "core/memory.h"
 #include "core/shapes.h"
+#include "core/subnormals.h"
 
 namespace frieze {
 namespace {
@@ -63,6 +64,7 @@ class Pool {
     StartThreads(workers);
     task_ = &task;
     workers_ = workers;
+    flushes_ = SubnormalMode::flushes();
     for (int i = 0; i < workers; ++i) {
       seats_[i].next.store(tasks * i / workers, std::memory_order_relaxed);
       seats_[i].end = tasks * (i + 1) / workers;
@@ -106,6 +108,7 @@ class Pool {
       }
       expected = kInvited;
       if (!state.compare_exchange_strong(expected, kWorking)) continue;
+      const SubnormalMode mode(flushes_);
       Work(worker);
       state.store(kIdle, std::memory_order_release);
     }
@@ -137,6 +140,7 @@ class Pool {
   std::atomic<bool> busy_ = false;
   int threads_ = 1;  // Seat 0 is the caller's.
   int workers_ = 0;
+  bool flushes_ = false;
   const Task* task_ = nullptr;
   std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;

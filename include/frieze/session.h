@@ -19,7 +19,7 @@ namespace frieze {
 struct SessionOptions {
   int threads = 0;  // The most that one run may use; 0 is every available processor.
   // If false, the graph runs node by node as the file has it. That is slower, and is the reference
-  // for the optimised path.
+  // for the optimised path. It also keeps subnormal floats, which an optimised run takes as 0.
   bool optimize = true;
   // Whether an optimised session may run 3x3 convolutions by Winograd's method. That is two to
   // three times faster, but their filters take up to four times the memory, their rounding errors

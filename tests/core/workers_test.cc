@@ -5,9 +5,12 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <limits>
 #include <new>
 #include <thread>
 #include <vector>
+
+#include "core/subnormals.h"
 
 namespace frieze {
 namespace {
@@ -18,6 +21,24 @@ int64_t SumOfIndices(const Workers& workers, int64_t tasks) {
   std::atomic<int64_t> sum = 0;
   workers.For(tasks, [&](int64_t index, int) { sum += index; });
   return sum;
+}
+
+TEST(Workers, TreatSubnormalsAsTheCallerDoes) {
+  const auto halves = [] {
+    std::vector<float> results(4096);
+    Workers(0).For(std::ssize(results), [&](int64_t index, int) {
+      const volatile float least = std::numeric_limits<float>::min();
+      results[index] = least / 2;
+    });
+    return results;
+  };
+  std::vector<float> flushed;
+  {
+    const SubnormalMode mode(true);
+    flushed = halves();
+  }
+  EXPECT_THAT(flushed, Each(0.0f));
+  EXPECT_THAT(halves(), Each(0x1p-127f));
 }
 
 TEST(Workers, RangesCoverEachIndexOnce) {
