@@ -5,36 +5,15 @@
 #include <numeric>
 
 #include "absl/container/flat_hash_set.h"
+#include "api/flops.h"
 #include "api/model_state.h"
 #include "core/dtypes.h"
 #include "inference/analysis.h"
 #include "inference/contract.h"
 #include "inference/polynomial.h"
-#include "ops/conv.h"
-#include "ops/conv_transpose.h"
-#include "ops/einsum.h"
-#include "ops/matmul.h"
-#include "ops/pool.h"
-#include "ops/recurrent.h"
-#include "ops/reduce.h"
 
 namespace frieze::tooling {
 namespace {
-
-// Ops by their names: those whose output is their first input's memory,
-constexpr std::string_view kViews[] = {"AlignAt", "EnsureShape", "Flatten",  "Identity",
-                                       "Reshape", "Squeeze",     "Unsqueeze"};
-// and those that only copy, fill or check.
-constexpr std::string_view kMovers[] = {
-    "Assert",   "BatchToSpace", "BitCast",  "Cast",         "CastLike",     "CenterCropPad",
-    "Concat",   "DepthToSpace", "Expand",   "EyeLike",      "Gather",       "GatherElements",
-    "GatherNd", "OneHot",       "OnesLike", "Pad",          "Range",        "Reverse",
-    "Roll",     "Slice",        "Split",    "SpaceToBatch", "SpaceToDepth", "StridedSlice",
-    "Tile",     "Transpose",    "ZerosLike"};
-
-bool IsAmong(const Node& node, std::span<const std::string_view> names) {
-  return std::find(names.begin(), names.end(), node.op.name()) != names.end();
-}
 
 double AtLargeSizes(const Dim& dim) {
   const auto large = [](const Atom& /*symbol*/) { return Dim(Cost::kLargeSize); };
@@ -130,58 +109,14 @@ class Counter {
     return sizes;
   }
   Dim Elements(Edge edge) const { return Product(Sizes(edge)); }
-  // The elements of one channel.
-  Dim Positions(Edge edge, bool channels_last) const {
-    Dims sizes = Sizes(edge);
-    if (sizes.size() < 2) return Dim::Unknown();
-    sizes.erase(channels_last ? sizes.end() - 1 : sizes.begin() + 1);
-    return Product(sizes);
-  }
 
-  // The products that make one element of an Einsum of two inputs, whose first is `edge`.
-  Dim Contracted(std::string equation, Edge edge) const {
-    std::erase(equation, ' ');
-    const size_t comma = equation.find(','), arrow = equation.find("->");
-    const Dims sizes = Sizes(edge);
-    Dim count = 1;
-    for (size_t i = 0; i < std::min(comma, equation.size()); ++i) {
-      const char label = equation[i];
-      if (label == '.' || equation.find(label) < i || equation.find(label, comma) >= arrow ||
-          equation.find(label, arrow) != std::string::npos) {
-        continue;
-      }
-      const size_t axis = equation.find('.') < i ? sizes.size() - (comma - i) : i;
-      count *= axis < sizes.size() ? sizes[axis] : Dim::Unknown();
-    }
-    return count;
-  }
-
-  Dim Flops(const Node& node) const {
+  Dim FlopsOf(const Node& node) const {
     if (!node.bodies.empty() || node.op.As<Unsupported>()) return Dim::Unknown();
-    if (node.outputs.empty() || IsAmong(node, kViews) || IsAmong(node, kMovers)) return 0;
-    const Edges& in = node.inputs;
-    const Edge out = node.outputs[0];
-    if (const auto* op = node.op.As<MatMul>()) {
-      const Dims a = Sizes(in[0]);
-      if (a.empty()) return Dim::Unknown();
-      return 2 * Elements(out) * a[a.size() - (op->transpose_a && a.size() > 1 ? 2 : 1)];
-    }
-    if (const auto* op = node.op.As<Einsum>(); op && in.size() > 1) {
-      return in.size() > 2 ? Dim::Unknown() : 2 * Elements(out) * Contracted(op->equation, in[0]);
-    }
-    // These use each weight once at each position.
-    if (const auto* op = node.op.As<Conv>()) {
-      return 2 * Positions(out, op->layout != Layout::kChannelsFirst) * Elements(in[1]);
-    }
-    if (const auto* op = node.op.As<ConvTranspose>()) {
-      return 2 * Positions(in[0], op->layout != Layout::kChannelsFirst) * Elements(in[1]);
-    }
-    if (node.op.As<Recurrent>()) {
-      return 2 * Positions(in[0], /*channels_last=*/true) * (Elements(in[1]) + Elements(in[2]));
-    }
-    const bool shrinks = node.op.As<Reduce>() || node.op.As<ArgReduce>() || node.op.As<Pool>() ||
-                         node.op.As<GlobalPool>();
-    return Elements(shrinks ? in[0] : out);
+    if (node.outputs.empty()) return 0;
+    std::vector<Dims> inputs;
+    for (const Edge edge : node.inputs)
+      inputs.push_back(edge == Edge::kNone ? Dims() : Sizes(edge));
+    return Flops(node.op, inputs, Sizes(node.outputs[0]));
   }
 
   Role RoleOf(const Node& node) const {
@@ -219,10 +154,10 @@ class Counter {
     for (const Edge edge : node.outputs) roles_[Index(edge)] = role;
     if (role != Role::kData) return;
 
-    const Dim flops = Flops(node);
+    const Dim flops = FlopsOf(node);
     bool counted = flops.is_known();
     if (counted) flops_.Add(flops);
-    if (IsAmong(node, kViews)) {
+    if (IsView(node.op)) {
       buffer_of_[Index(node.outputs[0])] = buffer_of_[Index(node.inputs[0])];
     } else {
       for (const Edge edge : node.outputs) counted &= Allocate(edge, step);

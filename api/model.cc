@@ -6,6 +6,7 @@
 #include "api/report.h"
 #include "core/emitter.h"
 #include "inference/analysis.h"
+#include "kernels/isa.h"
 #include "ops/checks.h"
 #include "passes/fold_graph.h"
 
@@ -132,6 +133,7 @@ const Report& Model::State::report() const {
 }
 
 Model Model::Load(const std::filesystem::path& path) {
+  OrThrow(kernels::SettleIsa());  // Every use of a kernel starts from a model.
   return ModelAccess::Make({.file = OrThrow(OpenModel(path))});
 }
 

@@ -1,14 +1,29 @@
 #include "api/tooling.h"
 
 #include "absl/container/flat_hash_set.h"
+#include "api/flops.h"
 #include "api/model_state.h"
 #include "api/report.h"
 #include "api/session_state.h"
 #include "inference/evaluate.h"
+#include "kernels/isa.h"
 #include "loaders/tensor_files.h"
 #include "ops/cast.h"
 
 namespace frieze::tooling {
+namespace {
+
+int64_t FlopsOf(const Plan::Step& step, const Executor& executor) {
+  if (step.outputs.empty() || step.op.name() == "If" || step.op.name() == "Loop") return 0;
+  const auto sizes = [&](int slot) {
+    return slot < 0 ? Dims() : Dims(executor.shape(slot).begin(), executor.shape(slot).end());
+  };
+  std::vector<Dims> inputs;
+  for (const int slot : step.inputs) inputs.push_back(sizes(slot));
+  return Flops(step.op, inputs, sizes(step.outputs[0])).constant().value_or(0);
+}
+
+}  // namespace
 
 Summary Summarize(const Model& model) {
   const Model::State& state = ModelAccess::state(model);
@@ -56,6 +71,8 @@ Model FittedTo(const Model& model, const std::vector<NamedValue>& feeds) {
 
 int ThreadCount(const Session& session) { return SessionAccess::state(session).workers().count(); }
 
+std::string_view Isa() { return OrThrow(kernels::SettleIsa()); }
+
 std::vector<NodeTime> Profile(const Session& session, const std::vector<NamedValue>& inputs,
                               int runs) {
   const Session::State& state = SessionAccess::state(session);
@@ -74,7 +91,8 @@ std::vector<NodeTime> Profile(const Session& session, const std::vector<NamedVal
     if (totals[i].count() == 0) continue;
     times.push_back({step.origin->name, step.origin->op_type, std::string(step.op.name()),
                      step.outputs.empty() ? Shape() : executor.shape(step.outputs[0]),
-                     std::chrono::duration<double, std::milli>(totals[i]).count() / runs});
+                     std::chrono::duration<double, std::milli>(totals[i]).count() / runs,
+                     FlopsOf(step, executor)});
   }
   return times;
 }

@@ -80,12 +80,16 @@ std::vector<Difference> Diff(const Model& before, const Model& after);
 
 int ThreadCount(const Session& session);
 
+// The kernels' instruction set: "avx512", "avx2", "neon" or "portable".
+std::string_view Isa();
+
 struct NodeTime {
   std::string node;     // The file's name for the node that it came from,
   std::string op_type;  // and the file's op type.
   std::string op;       // What runs.
   Shape output_shape;
   double milliseconds = 0;  // The mean over the runs.
+  int64_t flops = 0;        // As api/flops.h counts them; 0 for a loop or a branch.
 };
 // In the order of execution, leaving out what does not run when the sizes repeat.
 std::vector<NodeTime> Profile(const Session& session, const std::vector<NamedValue>& inputs,

@@ -3,8 +3,10 @@
 #include <map>
 #include <utility>
 
+#include "api/front_end.h"
 #include "api/tooling.h"
 #include "cli/job.h"
+#include "cli/json.h"
 #include "cli/verbs.h"
 
 namespace frieze::cli {
@@ -55,7 +57,8 @@ std::vector<OpTime> TimeByOp(const std::vector<tooling::NodeTime>& nodes) {
   std::map<std::string, OpTime> totals;
   for (const tooling::NodeTime& node : nodes) {
     OpTime& total = totals[node.op];
-    total = {node.op, total.nodes + 1, total.milliseconds + node.milliseconds};
+    total = {node.op, total.nodes + 1, total.milliseconds + node.milliseconds,
+             total.flops + node.flops};
   }
   std::vector<OpTime> ops;
   ops.reserve(totals.size());
@@ -68,12 +71,14 @@ std::vector<OpTime> TimeByOp(const std::vector<tooling::NodeTime>& nodes) {
 }  // namespace
 
 Result Bench(const Options& options) {
+  if (!options.trace.empty()) RefuseToOverwriteModel(options, "--trace", options.trace);
   const Job job = Job::Prepare(options);
   const double first_run_ms = TimeRun(job);
   const std::vector<double> times = TimeRuns(job, options.runs);
   const size_t kept = times.size();
 
   Measurement measurement{.threads = tooling::ThreadCount(job.session),
+                          .isa = std::string(tooling::Isa()),
                           .runs = options.runs > 0 ? options.runs : static_cast<int>(kept),
                           .load_ms = job.load_ms,
                           .first_run_ms = first_run_ms,
@@ -82,9 +87,13 @@ Result Bench(const Options& options) {
                           .p90_ms = times[kept * 9 / 10],
                           .peak_rss_mb = PeakMemoryMb()};
   for (const NamedValue& feed : job.feeds) measurement.inputs.push_back(InfoOf(feed));
-  if (options.profile) {
+  if (options.profile || !options.trace.empty()) {
     measurement.nodes = tooling::Profile(job.session, job.feeds, measurement.runs);
     measurement.ops = TimeByOp(measurement.nodes);
+  }
+  if (!options.trace.empty()) {
+    BlamingTheCall([&] { tooling::WriteFile(options.trace, TraceText(measurement.nodes)); });
+    measurement.trace = options.trace;
   }
   return {std::move(measurement)};
 }

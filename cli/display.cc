@@ -174,6 +174,11 @@ std::string Text(const Evaluation& run) {
   return run.saved_to.empty() ? out : out + "saved to " + Printable(run.saved_to) + "\n";
 }
 
+template <class Time>
+std::string RateText(const Time& time) {
+  return time.flops > 0 ? absl::StrFormat("%.1f", GigaflopRate(time)) : "";
+}
+
 std::string ProfileText(const Measurement& measured) {
   double total = 0;
   for (const OpTime& op : measured.ops) total += op.milliseconds;
@@ -185,24 +190,24 @@ std::string ProfileText(const Measurement& measured) {
 
   std::multimap<double, const tooling::NodeTime*, std::greater<>> by_time;
   for (const tooling::NodeTime& node : measured.nodes) by_time.emplace(node.milliseconds, &node);
-  std::vector<Row> nodes = {{"ms", "share", "op", "output", "node"}};
+  std::vector<Row> nodes = {{"ms", "share", "GFLOP/s", "op", "output", "node"}};
   double rest = total;
   for (const auto& [ms, node] : by_time) {
     if (nodes.size() > kSlowestNodes) break;
     const std::string shape = "[" + absl::StrJoin(node->output_shape, ", ") + "]";
-    nodes.push_back(timed(ms, {node->op, shape, node->node}));
+    nodes.push_back(timed(ms, {RateText(*node), node->op, shape, node->node}));
     rest -= ms;
   }
   if (by_time.size() > kSlowestNodes) {
     const std::string others = Count(by_time.size() - kSlowestNodes, "other node");
-    nodes.push_back(timed(rest, {others + ", which --json lists"}));
+    nodes.push_back(timed(rest, {"", others + ", which --json lists"}));
   }
 
-  std::vector<Row> ops = {{"ms", "share", "nodes", "op"}};
+  std::vector<Row> ops = {{"ms", "share", "GFLOP/s", "nodes", "op"}};
   for (const OpTime& op : measured.ops) {
-    ops.push_back(timed(op.milliseconds, {std::to_string(op.nodes), op.op}));
+    ops.push_back(timed(op.milliseconds, {RateText(op), std::to_string(op.nodes), op.op}));
   }
-  return "\n" + Columns(nodes, {0, 1}) + "\n" + Columns(ops, {0, 1, 2});
+  return "\n" + Columns(nodes, {0, 1, 2}) + "\n" + Columns(ops, {0, 1, 2, 3});
 }
 
 std::string Text(const Measurement& measured) {
@@ -210,12 +215,14 @@ std::string Text(const Measurement& measured) {
   AddSection(rows, "inputs", RowsOf(measured.inputs, InfoRow));
   rows.insert(rows.end(),
               {{"threads", std::to_string(measured.threads)},
+               {"kernels", measured.isa},
                {"load", TimeText(measured.load_ms)},
                {"first run", TimeText(measured.first_run_ms)},
                {"median", absl::StrFormat("%s over %s (fastest %s, 90th percentile %s)",
                                           TimeText(measured.median_ms), Count(measured.runs, "run"),
                                           TimeText(measured.min_ms), TimeText(measured.p90_ms))},
                {"peak memory", BytesText(measured.peak_rss_mb * (1 << 20))}});
+  if (!measured.trace.empty()) rows.push_back({"trace", measured.trace});
   return Columns(rows) + (measured.nodes.empty() ? "" : ProfileText(measured));
 }
 

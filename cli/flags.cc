@@ -194,7 +194,9 @@ void DeclareVerbs(CLI::App& app, Options& o) {
       .Model()
       .Running()
       .Count("--runs", o.runs, 1, kMaxRuns, "Timed runs; by default, as many as take a second")
-      .Switch("--profile", o.profile, "Also time each node and each op");
+      .Switch("--profile", o.profile, "Also time each node and each op")
+      .Text("--trace", "FILE.json", o.trace,
+            "Profile, and write the nodes' times as a Chrome trace");
   VerbFlags(app, o, Verb::kOps, "ops", "List the supported operators, by format")
       .Switch("--markdown", o.markdown, "Print them as a page of the manual");
 }

@@ -73,11 +73,9 @@ Json ToJson(const tooling::Summary::Lacking& op) {
 }
 
 Json ToJson(const tooling::NodeTime& time) {
-  return {{"node", time.node},
-          {"op_type", time.op_type},
-          {"op", time.op},
-          {"shape", time.output_shape},
-          {"ms", time.milliseconds}};
+  return {{"node", time.node},           {"op_type", time.op_type}, {"op", time.op},
+          {"shape", time.output_shape},  {"ms", time.milliseconds}, {"flops", time.flops},
+          {"gflops", GigaflopRate(time)}};
 }
 
 Json ToJson(const tooling::NodeName& node) {
@@ -85,7 +83,11 @@ Json ToJson(const tooling::NodeName& node) {
 }
 
 Json ToJson(const OpTime& time) {
-  return {{"op", time.op}, {"nodes", time.nodes}, {"ms", time.milliseconds}};
+  return {{"op", time.op},
+          {"nodes", time.nodes},
+          {"ms", time.milliseconds},
+          {"flops", time.flops},
+          {"gflops", GigaflopRate(time)}};
 }
 
 template <class Item>
@@ -186,6 +188,7 @@ void Add(Json& json, const Evaluation& run) {
 void Add(Json& json, const Measurement& measured) {
   json["inputs"] = ToJson(measured.inputs);
   json["threads"] = measured.threads;
+  json["isa"] = measured.isa;
   json["runs"] = measured.runs;
   json["load_ms"] = measured.load_ms;
   json["first_run_ms"] = measured.first_run_ms;
@@ -215,6 +218,24 @@ std::string MemberText(const Json& member) {
 }
 
 }  // namespace
+
+std::string TraceText(const std::vector<tooling::NodeTime>& nodes) {
+  Json events = Json::array();
+  double start = 0;
+  for (const tooling::NodeTime& node : nodes) {
+    const double microseconds = 1000 * node.milliseconds;
+    events.push_back({{"name", node.node},
+                      {"cat", node.op},
+                      {"ph", "X"},
+                      {"ts", start},
+                      {"dur", microseconds},
+                      {"pid", 1},
+                      {"tid", 1},
+                      {"args", ToJson(node)}});
+    start += microseconds;
+  }
+  return "{\n  \"traceEvents\": " + MemberText(events) + "\n}\n";
+}
 
 std::string JsonText(const Result& result) {
   Json json;

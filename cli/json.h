@@ -2,6 +2,7 @@
 #define FRIEZE_CLI_JSON_H_
 
 #include <string>
+#include <vector>
 
 #include "cli/results.h"
 
@@ -11,6 +12,9 @@ namespace frieze::cli {
 // become U+FFFD. A tensor's "values" are flat and row-major, and those that JSON has no number for
 // are strings: "nan", "-inf", "1+2j".
 std::string JsonText(const Result& result);
+
+// In Chrome's trace event format, the nodes laid end to end.
+std::string TraceText(const std::vector<tooling::NodeTime>& nodes);
 
 }  // namespace frieze::cli
 

@@ -63,6 +63,7 @@ struct Options {
   Tolerance tolerance = {};
   int runs = 0;  // If 0, as many as take a second.
   bool profile = false;
+  std::string trace = {};
 };
 
 }  // namespace frieze::cli

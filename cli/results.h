@@ -49,11 +49,19 @@ struct OpTime {
   std::string op = {};
   int64_t nodes = 0;
   double milliseconds = 0;
+  int64_t flops = 0;
 };
+
+// GFLOP/s, of a node's time or an op's.
+template <class Time>
+double GigaflopRate(const Time& time) {
+  return static_cast<double>(time.flops) / time.milliseconds / 1e6;
+}
 
 struct Measurement {
   std::vector<ValueInfo> inputs = {};
   int threads = 0;
+  std::string isa = {};
   int runs = 0;
   double load_ms = 0;
   double first_run_ms = 0;
@@ -63,6 +71,7 @@ struct Measurement {
   double peak_rss_mb = 0;
   std::vector<tooling::NodeTime> nodes = {};  // In the order of execution.
   std::vector<OpTime> ops = {};               // The slowest first.
+  std::string trace = {};                     // The file written.
 };
 
 struct OpList {

@@ -53,6 +53,43 @@ TEST_F(Json, OfBench) {
   EXPECT_FALSE(report["ops"].empty());
 }
 
+TEST_F(Json, OfAProfileCountsFlops) {
+  Write("dot.pbtxt", Placeholder("a", "FLOAT", "3,5") + Placeholder("b", "FLOAT", "5,7") +
+                         OpNode("y", "MatMul", {"a", "b"}));
+  json report = Ask("bench dot.pbtxt --random --runs 2 --profile");
+  for (json time : {report["nodes"][0], report["ops"][0]}) {
+    EXPECT_EQ(time["flops"], 2 * 3 * 5 * 7);
+    EXPECT_DOUBLE_EQ(time["gflops"].get<double>(), 210 / time["ms"].get<double>() / 1e6);
+  }
+}
+
+TEST_F(Json, OfATrace) {
+  Write("odd.pbtxt", Placeholder("a", "FLOAT", "3,3") + OpNode("dot", "MatMul", {"a", "a"}) +
+                         OpNode(R"(\"}]</script>\n)", "Softmax", {"dot"}));
+  EXPECT_THAT(Frieze("bench odd.pbtxt --random --runs 2 --trace t.json"), Prints("t.json"));
+  json events = json::parse(Read("t.json"))["traceEvents"];
+  ASSERT_EQ(events.size(), 2);
+  EXPECT_EQ(events[0]["ph"], "X");
+  EXPECT_EQ(events[0]["cat"], "MatMul");
+  EXPECT_EQ(events[1]["name"], "\"}]</script>\n");
+  EXPECT_EQ(events[1]["ts"], events[0]["dur"]);
+
+  Write("t.json", "old");
+  EXPECT_THAT(Frieze("bench foreign.pbtxt --random --trace t.json"), Exits(3, "Frobnicate"));
+  EXPECT_EQ(Read("t.json"), "old");
+  EXPECT_THAT(Frieze("bench sum.pbtxt --random --trace sum.pbtxt"), Exits(2, "overwrite"));
+  EXPECT_THAT(Frieze("bench sum.pbtxt --random --runs 1 --trace no/t.json"), Exits(2, "no/t.json"));
+}
+
+TEST_F(Json, OfBenchNamesTheInstructionSet) {
+  const auto bench = [&](const std::string& cap) {
+    return Frieze("bench sum.pbtxt --random --runs 1 --json", "FRIEZE_MAX_ISA=" + cap);
+  };
+  EXPECT_THAT(bench("sse9"), Exits(2, "FRIEZE_MAX_ISA is \"sse9\", but must be avx512, avx2"));
+  EXPECT_EQ(json::parse(bench("").out)["isa"], json::parse(bench("avx512").out)["isa"]);
+  EXPECT_THAT(json::parse(bench("neon").out)["isa"], testing::AnyOf("neon", "portable"));
+}
+
 TEST_F(Json, OfAnyFailure) {
   const struct {
     const char *arguments, *code;

@@ -65,9 +65,10 @@ void Program::SetUp() {
 
 void Program::TearDown() { std::filesystem::remove_all(folder_); }
 
-Outcome Program::Frieze(const std::string& arguments) const {
-  const std::string command = absl::StrFormat("cd '%s' && exec '%s' >.out 2>.err %s",
-                                              folder_.string(), FRIEZE_PROGRAM, arguments);
+Outcome Program::Frieze(const std::string& arguments, const std::string& environment) const {
+  const std::string command =
+      absl::StrFormat("cd '%s' && exec env %s '%s' >.out 2>.err %s", folder_.string(), environment,
+                      FRIEZE_PROGRAM, arguments);
   const int status = std::system(command.c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status), Read(".out"), Read(".err")};
 }

@@ -39,8 +39,8 @@ class Program : public testing::Test {
   void SetUp() override;
   void TearDown() override;
 
-  // `arguments` are read by the shell.
-  Outcome Frieze(const std::string& arguments) const;
+  // `arguments` are read by the shell, as is `environment`: "NAME=VALUE".
+  Outcome Frieze(const std::string& arguments, const std::string& environment = "") const;
 
   std::filesystem::path Path(const std::string& name) const { return folder_ / name; }
   void Write(const std::string& name, const std::string& bytes) const;

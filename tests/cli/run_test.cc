@@ -162,8 +162,9 @@ TEST_F(Running, TheExampleMovesAGliderOneCellDownAndRight) {
 }
 
 TEST_F(Running, BenchReportsTimesAndAProfile) {
-  EXPECT_THAT(Frieze("bench sum.pbtxt --random --runs 3 --profile"),
-              AllOf(Prints("over 3 runs"), Prints("peak memory"), Prints("share  nodes  op")));
+  EXPECT_THAT(
+      Frieze("bench sum.pbtxt --random --runs 3 --profile"),
+      AllOf(Prints("over 3 runs"), Prints("peak memory"), Prints("share  GFLOP/s  nodes  op")));
   EXPECT_THAT(Frieze("bench foreign.pbtxt --random"), Exits(3, "Frobnicate"));
 }
 
