@@ -3,6 +3,7 @@ project(Frieze VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "An inference engine for frozen TensorFlow and ONNX models")
 
 option(FRIEZE_BUILD_TESTS "Build the tests" OFF)
+option(FRIEZE_KERNELS_ONLY "Build only the core and the kernels, which need few libraries" OFF)
 option(FRIEZE_STATIC_PROGRAM "Link protobuf, abseil and the C++ library into the program" OFF)
 option(FRIEZE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
@@ -13,14 +14,18 @@ find_package(Threads REQUIRED)
 find_package(absl REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 
-foreach(room core proto inference kernels ops loaders passes runtime api cli)
-  add_subdirectory(${room})
-endforeach()
+add_subdirectory(core)
+add_subdirectory(kernels)
+if(NOT FRIEZE_KERNELS_ONLY)
+  foreach(room proto inference ops loaders passes runtime api cli)
+    add_subdirectory(${room})
+  endforeach()
 
-# These rooms are long and run once, and their code is much of a small model's memory.
-foreach(room loaders passes cli)
-  target_compile_options(frieze_${room} PRIVATE $<$<CONFIG:Release>:-Os>)
-endforeach()
+  # These rooms are long and run once, and their code is much of a small model's memory.
+  foreach(room loaders passes cli)
+    target_compile_options(frieze_${room} PRIVATE $<$<CONFIG:Release>:-Os>)
+  endforeach()
+endif()
 
 if(FRIEZE_BUILD_TESTS)
   enable_testing()

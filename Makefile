@@ -1,17 +1,19 @@
 # Thin wrappers over the CMake presets. On Debian, each first installs the packages that it lacks.
 #
-#   make        the program, as build/release/frieze
-#   make demo   check and run the two models in examples/
-#   make test   all tests; FRIEZE_CASES=FOLDER:FOLDER adds folders of recorded cases
-#   make lint   clang-format, clang-tidy, ruff and mypy
-#   make clean  remove what was built
+#   make           the program, as build/release/frieze
+#   make demo      check and run the two models in examples/
+#   make test      all tests; FRIEZE_CASES=FOLDER:FOLDER adds folders of recorded cases
+#   make test-arm  the kernels' tests, built for 64-bit Arm and run under QEMU
+#   make lint      clang-format, clang-tidy, ruff and mypy
+#   make clean     remove what was built
 
 PRESET ?= release
 FRIEZE := build/$(PRESET)/frieze
 CONFIGURE := cmake --preset $(PRESET) --log-level=WARNING
 BUILD := cmake --build --preset $(PRESET)
+CTEST := ctest --parallel $(shell getconf _NPROCESSORS_ONLN) --progress
 
-.PHONY: all demo test lint clean
+.PHONY: all demo test test-arm lint clean
 .NOTPARALLEL:
 
 all:
@@ -26,7 +28,15 @@ test:
 	@tools/install-packages build test
 	$(CONFIGURE)
 	$(BUILD)
-	ctest --preset $(PRESET) --parallel $(shell getconf _NPROCESSORS_ONLN) --progress
+	$(CTEST) --preset $(PRESET)
+
+# QEMU 7.2 itself aborts when a forked child starts a thread, so that one test is left out.
+test-arm:
+	@tools/install-packages build arm
+	@tools/fetch-arm-libraries build/arm/libraries
+	cmake --preset arm --log-level=WARNING
+	cmake --build --preset arm
+	$(CTEST) --preset arm --exclude-regex WorkInAForkedChild
 
 # clang-tidy needs the headers that protoc writes.
 lint:

@@ -8,6 +8,14 @@ frieze_room(kernels USES core PUBLIC hwy::hwy PRIVATE Eigen3::Eigen JPEG::JPEG P
 # fallback are kept. SVE could not be had anyway: tiles are arrays of vectors, which it forbids.
 target_compile_definitions(frieze_kernels PUBLIC
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+# NEON is part of 64-bit Arm, so nothing is left to choose at run time. Unless told so,
+# Highway asks for the AES instructions, with pragmas that GCC omits from implicit constructors.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+  target_compile_definitions(frieze_kernels PUBLIC TOOLCHAIN_MISS_SYS_AUXV_H)
+  # GCC's first scheduling pass, which x86 lacks, hoists so many loads that a tile's sums spill.
+  set_source_files_properties(tiles.cc PROPERTIES
+                              COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
+endif()
 target_compile_options(frieze_kernels PRIVATE $<$<CONFIG:Release>:-O3> -fno-math-errno)
 
 # Eigen's decompositions are rarely run, and take minutes to optimise fully.

@@ -16,17 +16,29 @@ function(frieze_tests folder)
                        WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 
+frieze_tests(core frieze_core)
+frieze_tests(kernels frieze_kernels)
+if(FRIEZE_KERNELS_ONLY)
+  return()
+endif()
+
+# So that those kernel tests which do not visit each instruction set themselves meet them all too.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  foreach(isa avx2 portable)
+    add_test(NAME kernels.${isa} COMMAND kernels_test)
+    set_tests_properties(kernels.${isa} PROPERTIES ENVIRONMENT FRIEZE_MAX_ISA=${isa})
+  endforeach()
+endif()
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(test_support STATIC ${support_sources})
 target_link_libraries(test_support PUBLIC frieze_api frieze_loaders frieze_passes frieze_runtime
                                    GTest::gmock)
 
-frieze_tests(core frieze_core)
 frieze_tests(inference test_support)
 frieze_tests(ops test_support)
 frieze_tests(passes test_support)
 frieze_tests(runtime test_support)
-frieze_tests(kernels frieze_kernels)
 frieze_tests(loaders frieze_loaders test_support)
 frieze_tests(api test_support)
 target_sources(api_test PRIVATE loaders/model_text.cc)
