@@ -25,6 +25,10 @@ if(NOT FRIEZE_KERNELS_ONLY)
   foreach(room loaders passes cli)
     target_compile_options(frieze_${room} PRIVATE $<$<CONFIG:Release>:-Os>)
   endforeach()
+
+  if(PROJECT_IS_TOP_LEVEL)
+    add_subdirectory(bench)
+  endif()
 endif()
 
 if(FRIEZE_BUILD_TESTS)

@@ -4,6 +4,7 @@
 #   make demo      check and run the two models in examples/
 #   make test      all tests; FRIEZE_CASES=FOLDER:FOLDER adds folders of recorded cases
 #   make test-arm  the kernels' tests, built for 64-bit Arm and run under QEMU
+#   make bench     time the kernels, and race the peers; or only bench-kernels, or bench-race
 #   make lint      clang-format, clang-tidy, ruff and mypy
 #   make clean     remove what was built
 
@@ -13,7 +14,7 @@ CONFIGURE := cmake --preset $(PRESET) --log-level=WARNING
 BUILD := cmake --build --preset $(PRESET)
 CTEST := ctest --parallel $(shell getconf _NPROCESSORS_ONLN) --progress
 
-.PHONY: all demo test test-arm lint clean
+.PHONY: all demo test test-arm bench bench-kernels bench-race lint clean
 .NOTPARALLEL:
 
 all:
@@ -38,9 +39,22 @@ test-arm:
 	cmake --build --preset arm
 	$(CTEST) --preset arm --exclude-regex WorkInAForkedChild
 
+bench: bench-kernels bench-race
+
+bench-kernels:
+	@tools/install-packages build bench
+	$(CONFIGURE)
+	$(BUILD) --target kernels_bench
+	build/$(PRESET)/bench/kernels_bench
+
+# bench/run says what BENCH_PYTHON and BENCH_CASES do.
+bench-race: all
+	@tools/install-packages bench
+	bench/run --program $(FRIEZE) $(BENCH_FLAGS)
+
 # clang-tidy needs the headers that protoc writes.
 lint:
-	@tools/install-packages build lint
+	@tools/install-packages build bench lint
 	$(CONFIGURE)
 	$(BUILD) --target frieze_proto
 	tools/lint build/$(PRESET)

@@ -1,105 +1,158 @@
-#!/usr/bin/env python3
-"""Times Frieze beside ONNX Runtime and OpenVINO on one model, in float32, taking turns.
-
-It prints each engine's median, and the median of best peer / Frieze: above 1, Frieze is ahead.
-Each turn is a process of its own, so that no engine's spinning threads slow another. Frieze's
-answer must agree with each peer's. It needs numpy, onnxruntime and openvino; uninstall
-openvino-telemetry, which reports each import.
-"""
+"""Times Frieze beside its peers, taking turns. docs/performance.md has the method."""
 
 import argparse
+import importlib
 import json
 import multiprocessing
 import os
+import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import asdict
+from multiprocessing.connection import Connection
 from pathlib import Path
 from statistics import median
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+from engines import PEERS, native_peer
+from recorded import Case, find_cases, read_tensors
+from report import Figures, Heat
 
-Tensors = dict[str, NDArray[Any]]
-Run = Callable[[], list[NDArray[Any]]]
-TURN_SECONDS = 0.5
-
-
-def open_onnxruntime(model: Path, feed: Tensors, threads: int) -> Run:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-    return lambda: session.run(None, feed)
+TURN_SECONDS = 0.25
+FEWEST_RUNS = 3
 
 
-def open_openvino(model: Path, feed: Tensors, threads: int) -> Run:
-    import openvino
-
-    core = openvino.Core()
-    graph = core.read_model(model)
-    graph.reshape({name: list(value.shape) for name, value in feed.items()})  # Its fastest.
-    config = {
-        "INFERENCE_PRECISION_HINT": "f32",
-        "PERFORMANCE_HINT": "LATENCY",
-        "INFERENCE_NUM_THREADS": threads,
-    }
-    request = core.compile_model(graph, "CPU", config).create_infer_request()
-    return lambda: list(request.infer(feed, share_inputs=True).values())
+def memory_mb(field: str) -> float:
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
 
 
-PEERS = {"onnxruntime": open_onnxruntime, "openvino": open_openvino}
+def serve(peer: str, case: Case, run: str, threads: int, pipe: Connection) -> None:
+    """Sends what is wrong with the peer's answer, or None; and then its figures, when asked."""
+    importlib.import_module(peer)
+    feed, outputs = read_tensors(case.inputs_file(run)), list(case.expected(run))
+    before, start = memory_mb("VmRSS"), time.perf_counter()
+    try:
+        evaluate = PEERS[peer](case.model, feed, outputs, threads)
+        answer = evaluate(feed)
+    except Exception as error:
+        pipe.send(f"refused: {error}")
+        return
+    start_ms = 1e3 * (time.perf_counter() - start)
+    evaluate(feed)
+    memory = memory_mb("VmHWM") - before
+    pipe.send(case.difference(run, answer))
+    while pipe.recv():
+        evaluate(feed)
+        times: list[float] = []
+        end = time.perf_counter() + TURN_SECONDS
+        while (start := time.perf_counter()) < end or len(times) < FEWEST_RUNS:
+            evaluate(feed)
+            times.append(time.perf_counter() - start)
+        pipe.send({"speed": 1e3 * median(times), "start": start_ms, "memory": memory})
 
 
-def peer_turn(peer: str, model: Path, inputs: Path, answers: Path, threads: int) -> float:
-    run = PEERS[peer](model, dict(np.load(inputs)), threads)
-    for theirs, ours in zip(run(), np.load(answers).values(), strict=True):
-        np.testing.assert_allclose(ours, theirs, atol=1e-3 * np.abs(theirs).max(initial=0))
-    times: list[float] = []
-    while len(times) < 5 or sum(times) < TURN_SECONDS:
-        start = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - start)
-    return 1e3 * median(times)
+class Peer:
+    """A process, stopped between its turns so that its spinning threads slow no one else."""
+
+    def __init__(self, name: str, case: Case, run: str, threads: int) -> None:
+        context = multiprocessing.get_context("spawn")
+        self.pipe, theirs = context.Pipe()
+        self.process = context.Process(target=serve, args=(name, case, run, threads, theirs))
+        self.process.start()
+        theirs.close()
+
+    def check(self) -> str | None:
+        try:
+            problem: str | None = self.pipe.recv()
+        except EOFError:
+            problem = "crashed"
+        self._signal(signal.SIGSTOP)
+        return problem
+
+    def turn(self) -> Figures:
+        self._signal(signal.SIGCONT)
+        self.pipe.send(True)
+        figures: Figures = self.pipe.recv()
+        self._signal(signal.SIGSTOP)
+        return figures
+
+    def close(self) -> None:
+        self.process.kill()
+        self.process.join()
+
+    def _signal(self, number: int) -> None:
+        if self.process.is_alive() and self.process.pid:
+            os.kill(self.process.pid, number)
+
+
+class Frieze:
+    """The program, started anew for each turn."""
+
+    def __init__(self, program: Path, case: Case, run: str, threads: int) -> None:
+        self.program, self.case, self.run = program, case, run
+        self.flags = [str(case.model), f"--inputs={case.inputs_file(run)}", f"--threads={threads}"]
+        self.flags += [f"--output={name}" for name in case.expected(run)]
+        self.runs = FEWEST_RUNS
+
+    def check(self) -> str | None:
+        with tempfile.TemporaryDirectory() as scratch:
+            answer = Path(scratch, "answer.npz")
+            command = [str(self.program), "run", *self.flags, f"--save={answer}"]
+            done = subprocess.run(command, capture_output=True, text=True, check=False)
+            if done.returncode != 0:
+                return f"exit status {done.returncode}: {done.stderr}"
+            return self.case.difference(self.run, read_tensors(answer))
+
+    def turn(self) -> Figures:
+        command = [str(self.program), "bench", *self.flags, f"--runs={self.runs}", "--json"]
+        found = json.loads(subprocess.check_output(command))
+        self.runs = max(FEWEST_RUNS, int(1e3 * TURN_SECONDS / found["median_ms"]))
+        start_ms = found["load_ms"] + found["first_run_ms"]
+        return {"speed": found["median_ms"], "start": start_ms, "memory": found["peak_rss_mb"]}
+
+
+def race(program: Path, case: Case, run: str, threads: int, rounds: int) -> Heat:
+    frieze = Frieze(program, case, run, threads)
+    if problem := frieze.check():
+        raise SystemExit(f"Frieze fails {case.folder}: {problem}")
+    turns, left_out = {"frieze": frieze.turn}, {}
+    with ExitStack() as processes:
+        for name in (native_peer(case.model), "openvino"):
+            peer = processes.enter_context(closing(Peer(name, case, run, threads)))
+            if problem := peer.check():
+                left_out[name] = problem
+            else:
+                turns[name] = peer.turn
+        figures = [{name: turn() for name, turn in turns.items()} for _ in range(rounds)]
+    return Heat(f"{case.folder.parent.name}/{case.folder.name}", threads, figures, left_out)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", type=Path, help="an ONNX file")
-    parser.add_argument("shapes", nargs="*", help="as input_ids=1,128; the inputs are random")
-    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("folders", nargs="+", type=Path, help="of recorded cases")
+    parser.add_argument("--program", type=Path, default=Path("build/release/frieze"))
+    parser.add_argument("--results", type=Path, required=True, help="the JSON file to write")
+    parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--program", default="build/release/frieze")
+    parser.add_argument("--run", default="a", help="which recorded run to time")
     args = parser.parse_args()
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    if min(args.rounds, *args.threads) < 1:
+        parser.error("--rounds and --threads must be at least 1")
 
-    def frieze(verb: str, *flags: str) -> Any:
-        command = [args.program, verb, args.model, "--json", *flags]
-        return json.loads(subprocess.check_output(command))
-
-    rounds: list[dict[str, float]] = []
-    with tempfile.TemporaryDirectory() as scratch:
-        inputs, answers = Path(scratch, "in.npz"), Path(scratch, "out.npz")
-        fetch = [f"--output={port['name']}" for port in frieze("check")["inputs"]]
-        frieze(
-            "run", "--random", f"--save={inputs}", *fetch, *(f"--shape={s}" for s in args.shapes)
-        )
-        frieze("run", f"--inputs={inputs}", f"--save={answers}")
-        for _ in range(args.rounds):
-            ours = frieze("bench", f"--inputs={inputs}", f"--threads={args.threads}", "--runs=10")
-            rounds.append({"frieze": ours["median_ms"]})
-            for peer in PEERS:
-                with multiprocessing.get_context("spawn").Pool(1) as pool:
-                    turn = (peer, args.model, inputs, answers, args.threads)
-                    rounds[-1][peer] = pool.apply(peer_turn, turn)
-
-    for engine in rounds[0]:
-        print(f"{engine:12} {median(times[engine] for times in rounds):8.2f} ms")
-    ratio = median(min(times[peer] for peer in PEERS) / times["frieze"] for times in rounds)
-    print(f"best peer / frieze: {ratio:.2f}")
+    cases: list[Case] = []
+    for folder in args.folders:
+        found = [case for case in find_cases(folder.resolve()) if args.run in case.runs]
+        if not found:
+            parser.error(f"no case under {folder} has a run named {args.run}")
+        cases += found
+    heats = []
+    for case in cases:
+        for threads in args.threads:
+            heats.append(race(args.program, case, args.run, threads, args.rounds))
+            print(heats[-1], flush=True)
+            args.results.write_text(json.dumps([asdict(heat) for heat in heats]))
 
 
 if __name__ == "__main__":
