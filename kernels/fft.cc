@@ -6,6 +6,7 @@
 #include <unsupported/Eigen/FFT>
 
 #include "core/memory.h"
+#include "kernels/stockham.h"
 
 namespace frieze::kernels {
 namespace {
@@ -27,7 +28,14 @@ bool IsSmooth(int64_t length) {
 }
 
 template <class T>
-std::function<void(const T*, Fft::Complex*)> EigenTransform(int64_t length) {
+std::function<void(const T*, Fft::Complex*)> SmoothTransform(int64_t length) {
+  if (std::has_single_bit(static_cast<uint64_t>(length)) && length >= 2 * Stockham::kShortest) {
+    if constexpr (std::is_same_v<T, double>) {
+      return std::bind_front(&Stockham::TransformReal, Stockham(length / 2));
+    } else {
+      return std::bind_front(&Stockham::Transform, Stockham(length));
+    }
+  }
   Eigen::FFT<double> fft;
   fft.SetFlag(Eigen::FFT<double>::HalfSpectrum);
   return [fft, length](const T* x, Fft::Complex* y) mutable { fft.fwd(y, x, length); };
@@ -47,12 +55,12 @@ absl::StatusOr<std::vector<Fft>> Fft::ForWorkers(int64_t length, int workers) {
 // chirp exp(πi j² / n), which can be done at any greater length.
 Fft::Fft(int64_t length) : input_(length), output_(length), real_input_(length) {
   if (IsSmooth(length)) {
-    smooth_ = EigenTransform<Complex>(length);
-    smooth_real_ = EigenTransform<double>(length);
+    smooth_ = SmoothTransform<Complex>(length);
+    smooth_real_ = SmoothTransform<double>(length);
     return;
   }
   const auto size = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(2 * length)));
-  smooth_ = EigenTransform<Complex>(size);
+  smooth_ = SmoothTransform<Complex>(size);
   for (std::vector<Complex>* buffer : {&output_, &chirp_spectrum_, &padded_}) buffer->resize(size);
   for (int64_t j = 0; j < length; ++j) {
     const double half_turns =

@@ -33,7 +33,7 @@ class Fft {
  private:
   explicit Fft(int64_t length);
 
-  // Eigen's transforms: of a length whose prime factors are all small.
+  // Transforms of a length whose prime factors are all small.
   std::function<void(const Complex*, Complex*)> smooth_;
   std::function<void(const double*, Complex*)> smooth_real_;
 

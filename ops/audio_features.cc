@@ -50,10 +50,16 @@ class Cepstrum {
   void Apply(const float* powers, float* y) {
     constexpr double kLeastSum = 1e-12;
     std::fill(sums_.begin(), sums_.end(), 0);
-    for (const Share& share : shares_) {
-      const double magnitude = std::sqrt(double{powers[share.bin]});
-      sums_[share.peak] += magnitude * share.weight;
-      sums_[share.peak + 1] += magnitude * (1 - share.weight);
+    for (auto share = shares_.begin(); share != shares_.end();) {
+      const int64_t peak = share->peak;
+      double lower = sums_[peak], upper = sums_[peak + 1];
+      for (; share != shares_.end() && share->peak == peak; ++share) {
+        const double magnitude = std::sqrt(double{powers[share->bin]});
+        lower += magnitude * share->weight;
+        upper += magnitude * (1 - share->weight);
+      }
+      sums_[peak] = lower;
+      sums_[peak + 1] = upper;
     }
     const auto first = sums_.begin() + 1, last = sums_.end() - 1;
     for (auto sum = first; sum != last; ++sum) *sum = std::log(std::max(*sum, kLeastSum));
