@@ -15,6 +15,7 @@
 
 #include "inference/binder.h"
 #include "inference/solver.h"
+#include "kernels/tree_sweep.h"
 
 namespace frieze {
 namespace {
@@ -24,7 +25,12 @@ using Aggregate = Forest::Aggregate;
 
 constexpr int64_t kMostTargets = 1 << 20;
 constexpr int kLanes = 8;  // Trees walked at once.
-constexpr int kRows = 32;  // Rows that walk those trees in turn, while they are in the cache.
+// Rows that walk those trees in turn, while they are in the cache. Their keys lie side by side.
+constexpr int kRows = kernels::kSweptRows;
+// A sweep costs by the branch and a walk by the row. Where no tree has more branches than this,
+// a sweep pays if there are this few for each row.
+constexpr size_t kMostSweptBranches = 64;
+constexpr size_t kSweptBranchesPerRow = 2;
 
 int64_t KeyOf(double x) {
   if (std::isnan(x)) return INT64_MAX;
@@ -80,8 +86,9 @@ void MakeKeys(const Tensor& x, int64_t row, Ints features, int64_t* keys) {
   const T* values = Data<T>(x) + row * x.shape().back();
   for (const int64_t feature : features) {
     const int64_t key = KeyOf(static_cast<double>(values[feature]));
-    *keys++ = key;
-    *keys++ = key == INT64_MAX ? key : -key;
+    keys[0] = key;
+    keys[kRows] = key == INT64_MAX ? key : -key;
+    keys += int64_t{2} * kRows;
   }
 }
 
@@ -113,6 +120,7 @@ class TreeEnsemble::Packed {
     }
     first_votes_.push_back(votes_.size());
     width_ = first_keys.empty() ? 0 : first_keys.rbegin()->first + 1;
+    ListBranches();
   }
 
   int64_t targets() const { return std::ssize(base_); }
@@ -122,23 +130,14 @@ class TreeEnsemble::Packed {
   // For up to kRows rows.
   void Score(const Tensor& x, KeyMaker make_keys, int64_t first_row, int64_t rows, int64_t* keys,
              double* scores) const {
-    for (int64_t row = 0; row < rows; ++row) {
-      keys[row * key_count()] = 0;  // Leaves read it, even where nothing has a feature.
-      make_keys(x, first_row + row, features_, keys + row * key_count());
-    }
+    const bool sweeps =
+        !branches_.empty() && branch_count_ <= kSweptBranchesPerRow * rows * roots_.size();
+    // Leaves read the first key, even where nothing has a feature. A sweep reads every row.
+    std::fill_n(keys, sweeps && rows < kRows ? key_count() * kRows : kRows, 0);
+    for (int64_t row = 0; row < rows; ++row) make_keys(x, first_row + row, features_, keys + row);
     const bool adds = aggregate_ == Aggregate::kSum || aggregate_ == Aggregate::kAverage;
     std::fill_n(scores, rows * targets(), adds ? 0 : NAN);
-    for (size_t tree = 0; tree < roots_.size(); tree += kLanes) {
-      const size_t lanes = std::min<size_t>(kLanes, roots_.size() - tree);
-      Lanes roots;
-      for (size_t lane = 0; lane < kLanes; ++lane) roots[lane] = roots_[tree + lane % lanes];
-      for (int64_t row = 0; row < rows; ++row) {
-        const Lanes leaves = Walk(roots, keys + row * key_count());
-        for (size_t lane = 0; lane < lanes; ++lane) {
-          Tally(leaves[lane], adds, scores + row * targets());
-        }
-      }
-    }
+    sweeps ? SweepTrees(rows, keys, adds, scores) : WalkTrees(rows, keys, adds, scores);
     const size_t shares =
         aggregate_ == Aggregate::kAverage ? std::max<size_t>(roots_.size(), 1) : 1;
     for (int64_t row = 0; row < rows; ++row) {
@@ -187,13 +186,56 @@ class TreeEnsemble::Packed {
     return step;
   }
 
+  // Leaves `branches_` empty if some tree is too large.
+  void ListBranches() {
+    for (const uint32_t root : roots_) {
+      std::vector<kernels::Branch>& branches = branches_.emplace_back();
+      std::vector<uint32_t> reached = {root};
+      while (!reached.empty()) {
+        const uint32_t node = reached.back();
+        reached.pop_back();
+        const Step& step = steps_[node];
+        if (step.next[0] == node) continue;
+        if (branches.size() == kMostSweptBranches) return branches_.clear();
+        // A node that several lead to is listed after each.
+        branches.push_back(
+            {node, int64_t{step.key} * kRows, step.bound, step.next[0], step.next[1]});
+        reached.insert(reached.end(), step.next.begin(), step.next.end());
+      }
+      branch_count_ += branches.size();
+    }
+  }
+
+  void SweepTrees(int64_t rows, const int64_t* keys, bool adds, double* scores) const {
+    std::array<int64_t, kRows> leaves;
+    const int64_t stride = targets();
+    for (size_t tree = 0; tree < roots_.size(); ++tree) {
+      kernels::SweepTree(branches_[tree], roots_[tree], keys, leaves.data());
+      for (int64_t row = 0; row < rows; ++row) Tally(leaves[row], adds, scores + row * stride);
+    }
+  }
+
+  void WalkTrees(int64_t rows, const int64_t* keys, bool adds, double* scores) const {
+    for (size_t tree = 0; tree < roots_.size(); tree += kLanes) {
+      const size_t lanes = std::min<size_t>(kLanes, roots_.size() - tree);
+      Lanes roots;
+      for (size_t lane = 0; lane < kLanes; ++lane) roots[lane] = roots_[tree + lane % lanes];
+      for (int64_t row = 0; row < rows; ++row) {
+        const Lanes leaves = Walk(roots, keys + row);
+        for (size_t lane = 0; lane < lanes; ++lane) {
+          Tally(leaves[lane], adds, scores + row * targets());
+        }
+      }
+    }
+  }
+
   Lanes Walk(Lanes at, const int64_t* keys) const {
     for (uint32_t moved = 1; moved != 0;) {
       moved = 0;
 #pragma GCC unroll 8
       for (uint32_t& place : at) {
         const Step& step = steps_[place];
-        const uint32_t next = step.next[keys[step.key] <= step.bound];
+        const uint32_t next = step.next[keys[size_t{step.key} * kRows] <= step.bound];
         moved |= next ^ place;
         place = next;
       }
@@ -201,7 +243,7 @@ class TreeEnsemble::Packed {
     return at;
   }
 
-  void Tally(uint32_t leaf, bool adds, double* scores) const {
+  void Tally(size_t leaf, bool adds, double* scores) const {
     for (size_t i = first_votes_[leaf]; i < first_votes_[leaf + 1]; ++i) {
       double& score = scores[votes_[i].target];
       const double weight = votes_[i].weight;
@@ -215,6 +257,8 @@ class TreeEnsemble::Packed {
 
   std::vector<Step> steps_;
   std::vector<uint32_t> roots_;
+  std::vector<std::vector<kernels::Branch>> branches_;  // By tree.
+  size_t branch_count_ = 0;
   std::vector<int64_t> features_;    // Those that are tested, in the order of their keys.
   std::vector<size_t> first_votes_;  // By node.
   std::vector<Forest::Vote> votes_;
