@@ -13,14 +13,32 @@ namespace frieze::kernels::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-void CopyTileRows(const uint8_t* from, int64_t from_stride, int64_t rows, int64_t bytes,
-                  uint8_t* to, int64_t to_stride) {
-  const hn::ScalableTag<uint8_t> d;
-  const auto lanes = static_cast<int64_t>(hn::Lanes(d));
+// Rows of one to two times kBytes, as two moves that may overlap.
+template <int64_t kBytes>
+HWY_INLINE void CopyShortRows(const uint8_t* from, int64_t from_stride, int64_t rows, int64_t bytes,
+                              uint8_t* to, int64_t to_stride) {
+  const int64_t last = bytes - kBytes;
   for (int64_t row = 0; row < rows; ++row) {
     const uint8_t* source = from + row * from_stride;
     uint8_t* target = to + row * to_stride;
-    if (lanes == 1 || bytes < lanes) {
+    std::memcpy(target, source, kBytes);
+    if (last != 0) std::memcpy(target + last, source + last, kBytes);
+  }
+}
+
+void CopyTileRows(const uint8_t* from, int64_t from_stride, int64_t rows, int64_t bytes,
+                  uint8_t* to, int64_t to_stride) {
+  const hn::CappedTag<uint8_t, 32> d;
+  const auto lanes = static_cast<int64_t>(hn::Lanes(d));
+  if (bytes <= 2) return CopyShortRows<1>(from, from_stride, rows, bytes, to, to_stride);
+  if (bytes < 4) return CopyShortRows<2>(from, from_stride, rows, bytes, to, to_stride);
+  if (bytes < 8) return CopyShortRows<4>(from, from_stride, rows, bytes, to, to_stride);
+  if (bytes < 16) return CopyShortRows<8>(from, from_stride, rows, bytes, to, to_stride);
+  if (bytes <= 32) return CopyShortRows<16>(from, from_stride, rows, bytes, to, to_stride);
+  for (int64_t row = 0; row < rows; ++row) {
+    const uint8_t* source = from + row * from_stride;
+    uint8_t* target = to + row * to_stride;
+    if (lanes == 1) {
       std::memcpy(target, source, bytes);
       continue;
     }

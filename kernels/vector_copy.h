@@ -7,9 +7,9 @@
 
 namespace frieze::kernels {
 
-// Copies `rows` runs of `bytes` bytes. At the sizes of a tile, memcpy turns to the processor's
-// string instruction, which is many times slower than vectors at some distances between the two
-// buffers.
+// Copies `rows` runs of `bytes` bytes, which is above 0. At the sizes of a tile, memcpy turns to the
+// processor's string instruction, which is many times slower than vectors at some distances between
+// the two buffers.
 void VectorCopyRows(const uint8_t* from, int64_t from_stride, int64_t rows, int64_t bytes,
                     uint8_t* to, int64_t to_stride);
 

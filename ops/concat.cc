@@ -1,22 +1,16 @@
 #include "ops/concat.h"
 
-#include <algorithm>
-#include <utility>
-#include <vector>
-
 #include <numeric>
+#include <vector>
 
 #include "inference/binder.h"
 #include "inference/builder.h"
 #include "inference/solver.h"
-#include "kernels/strided_copy.h"
+#include "kernels/columns.h"
 #include "ops/transpose.h"
 
 namespace frieze {
 namespace {
-
-using kernels::StridedCopy;
-using kernels::View;
 
 constexpr int kSplitAxisInput = 2;
 
@@ -70,18 +64,6 @@ Dims ListedPieces(Solver& s, const Dim& total, const Dims& listed) {
   return sizes;
 }
 
-// A piece of a tensor, seen like the tensor as [outer, size, inner].
-struct Piece {
-  Shape shape;
-  View in_whole;
-};
-
-// The next piece of `whole`, which starts at `start` on the axis and moves it on.
-Piece NextPiece(const AroundAxis& whole, int64_t size, int64_t& start) {
-  return {{whole.outer, size * whole.inner},
-          {{whole.size * whole.inner, 1}, std::exchange(start, start + size) * whole.inner}};
-}
-
 }  // namespace
 
 void Concat::Rules(Solver& s) const {
@@ -117,16 +99,12 @@ KernelOr Concat::Bind(Binder& b) const {
     const int count = setup.input_count() - !axis;
     const int along = AxisOf(setup, axis, count);
     const AroundAxis whole(setup.output_shape(0), along);
-    std::vector<StridedCopy> copies;
-    int64_t start = 0;
-    for (int i = 0; i < count; ++i) {
-      const Piece piece = NextPiece(whole, setup.input_shape(i)[along], start);
-      copies.emplace_back(dtype, piece.shape, View{Strides(piece.shape)}, piece.in_whole);
-    }
-    return [copies = std::move(copies)](const Call& call) {
-      for (int i = 0; i < std::ssize(copies); ++i) {
-        copies[i].Run(call.in<void>(i), call.out<void>(0), call.workers());
-      }
+    std::vector<int64_t> widths(count);
+    for (int i = 0; i < count; ++i) widths[i] = setup.input_shape(i)[along] * whole.inner;
+    return [columns = kernels::Columns(dtype, whole.outer, widths),
+            pieces = std::vector<const void*>(count)](const Call& call) mutable {
+      for (int i = 0; i < std::ssize(pieces); ++i) pieces[i] = call.in<void>(i);
+      columns.Join(pieces, call.out<void>(0), call.workers());
       return absl::OkStatus();
     };
   }};
@@ -173,23 +151,21 @@ void Split::Rules(Solver& s) const {
 KernelOr Split::Bind(Binder& b) const {
   std::vector<bool> wanted(b.output_count());
   for (int i = 0; i < b.output_count(); ++i) wanted[i] = b.wanted(i);
-  return Kernel{
-      .prepare = [axis = axis, dtype = b.input_dtype(0), wanted](Setup& setup) -> RunnerOr {
-        const int along = AxisOf(setup, axis, kSplitAxisInput);
-        const AroundAxis whole(setup.input_shape(0), along);
-        std::vector<std::pair<int, StridedCopy>> copies;
-        int64_t start = 0;
-        for (int i = 0; i < setup.output_count(); ++i) {
-          const Piece piece = NextPiece(whole, setup.output_shape(i)[along], start);
-          if (wanted[i]) copies.emplace_back(i, StridedCopy(dtype, piece.shape, piece.in_whole));
-        }
-        return [copies = std::move(copies)](const Call& call) {
-          for (const auto& [i, copy] : copies) {
-            copy.Run(call.in<void>(0), call.out<void>(i), call.workers());
-          }
-          return absl::OkStatus();
-        };
-      }};
+  const auto prepare = [axis = axis, dtype = b.input_dtype(0), wanted](Setup& setup) -> RunnerOr {
+    const int along = AxisOf(setup, axis, kSplitAxisInput), count = setup.output_count();
+    const AroundAxis whole(setup.input_shape(0), along);
+    std::vector<int64_t> widths(count);
+    for (int i = 0; i < count; ++i) widths[i] = setup.output_shape(i)[along] * whole.inner;
+    return [&wanted, columns = kernels::Columns(dtype, whole.outer, widths),
+            pieces = std::vector<void*>(count)](const Call& call) mutable {
+      for (int i = 0; i < std::ssize(pieces); ++i) {
+        pieces[i] = wanted[i] ? call.out<void>(i) : nullptr;
+      }
+      columns.Split(call.in<void>(0), pieces, call.workers());
+      return absl::OkStatus();
+    };
+  };
+  return Kernel{.prepare = prepare};
 }
 
 std::optional<Edges> Split::Reorder(Builder& b, Ints order) const {
