@@ -6,6 +6,7 @@
 
 #include "core/dtypes.h"
 #include "core/memory.h"
+#include "kernels/vector_copy.h"
 
 namespace frieze::kernels {
 namespace {
@@ -19,6 +20,8 @@ constexpr int64_t kWideColumns = 128;
 // The blocks of a fold, along rows and down columns. Either way a lane takes a few hundred steps.
 constexpr int64_t kRowBlock = 4096;
 constexpr int64_t kColumnBlock = 256;
+// The room for small matrices that are copied side by side.
+constexpr int64_t kAbreastBytes = 16 << 10;
 
 // Addresses an untyped array of `bytes`-wide elements.
 const void* At(const void* array, int64_t index, int bytes) {
@@ -89,6 +92,32 @@ void SweepColumns(const Sweep& s, const LineLoops& loops, const void* x, void* y
   });
 }
 
+// How many matrices go side by side to make a wide one; 0 if that is no gain.
+int64_t Abreast(const Sweep& s, const LineLoops& loops) {
+  if (s.inner >= kLineElements || s.outer < kLineElements || s.parts() > 1) return 0;
+  const int64_t columns = std::min(kAbreastBytes / (s.size * loops.element_bytes), kMostColumns);
+  return columns < kLineElements ? 0 : columns / s.inner;
+}
+
+// For many small matrices, whose few columns would leave the lanes idle.
+void SweepAbreast(const Sweep& s, const LineLoops& loops, const void* x, void* y,
+                  const Workers& workers) {
+  const int64_t most = Abreast(s, loops), row_bytes = s.inner * loops.element_bytes;
+  const int64_t grain = DivideUp(kGrain, most * s.size * s.inner);
+  workers.ForRanges(DivideUp(s.outer, most), grain, [&](int64_t begin, int64_t end) {
+    alignas(kAlignment) uint8_t wide[kAbreastBytes];
+    for (int64_t first = begin * most; first < std::min(end * most, s.outer); first += most) {
+      const int64_t count = std::min(most, s.outer - first);
+      for (int64_t j = 0; j < s.size; ++j) {
+        VectorCopyRows(static_cast<const uint8_t*>(x) + (first * s.size + j) * row_bytes,
+                       s.size * row_bytes, count, row_bytes, wide + j * count * row_bytes, row_bytes);
+      }
+      loops.columns(wide, count * s.inner, s.size, count * s.inner,
+                    At(y, first * s.inner, loops.result_bytes));
+    }
+  });
+}
+
 // The sweeps that fold a tensor, which is not empty.
 std::vector<Sweep> PlanSweeps(Ints shape, const std::vector<bool>& folded) {
   // Neighbours of one kind merge, which leaves kept extents at even places and folded ones at odd.
@@ -138,7 +167,8 @@ Sweep::Sweep(AroundAxis shape, int64_t block)
       block(block) {}
 
 void Sweep::Run(const LineLoops& loops, const void* x, void* y, const Workers& workers) const {
-  (inner == 1 ? SweepRows : SweepColumns)(*this, loops, x, y, workers);
+  if (inner == 1) return SweepRows(*this, loops, x, y, workers);
+  (Abreast(*this, loops) > 0 ? SweepAbreast : SweepColumns)(*this, loops, x, y, workers);
 }
 
 Reduction::Reduction(const FoldLoops& loops, Ints shape, const std::vector<bool>& folded)
