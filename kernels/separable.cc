@@ -6,6 +6,7 @@
 
 #include "core/memory.h"
 #include "core/shapes.h"
+#include "kernels/vector_copy.h"
 
 namespace frieze::kernels {
 namespace {
@@ -28,7 +29,7 @@ int64_t MostTaps(const AxisTaps& axis) {
 
 SeparablePlan::SeparablePlan(std::vector<AxisTaps> axes, const SeparableLoops& loops, double fill,
                              const Workers& workers)
-    : loops_(loops), fill_(fill), workers_(workers) {
+    : loops_(loops), fill_(fill), workers_(workers), line_(axes.empty() ? 1 : axes.back().out_size()) {
   for (; !axes.empty() && axes.back().is_kept(); axes.pop_back()) channels_ *= axes.back().in_size;
   if (axes.empty()) axes.push_back({.outputs = {{.count = 1}}, .weights = {1}});
   along_ = std::move(axes.back());
@@ -52,7 +53,9 @@ SeparablePlan::SeparablePlan(std::vector<AxisTaps> axes, const SeparableLoops& l
   const int64_t work = (widest * most_rows + pieces_[0].out_end) * channels_;
   pieces_per_task_ = DivideUp(kTaskSize, work);
   list_bytes_ = RoundUp(most_rows * sizeof(WeightedRow), kAlignment);
-  worker_bytes_ = list_bytes_ + RoundUp(widest * channels_ * loops_.partial_bytes, kAlignment);
+  partials_bytes_ = RoundUp(widest * channels_ * loops_.partial_bytes, kAlignment);
+  worker_bytes_ = list_bytes_ + partials_bytes_ +
+                  RoundUp(pieces_[0].out_end * channels_ * loops_.element_bytes, kAlignment);
 }
 
 void SeparablePlan::CutRow() {
@@ -123,7 +126,7 @@ int64_t SeparablePlan::ListRows(int64_t out_row, const std::byte* x, WeightedRow
   return count;
 }
 
-void SeparablePlan::RunPiece(int64_t out_row, const Piece& piece, const std::byte* x, std::byte* y,
+void SeparablePlan::RunPiece(int64_t out_row, const Piece& piece, const std::byte* x, std::byte* out,
                              std::byte* scratch) const {
   const int64_t pixel_bytes = channels_ * loops_.element_bytes;
   auto* const rows = reinterpret_cast<WeightedRow*>(scratch);
@@ -136,7 +139,7 @@ void SeparablePlan::RunPiece(int64_t out_row, const Piece& piece, const std::byt
                  .in_end = piece.in_end,
                  .channels = channels_,
                  .fill = fill_,
-                 .out = y + (out_row * along_.out_size() + piece.out_begin) * pixel_bytes};
+                 .out = out};
 
   const size_t count = ListRows(out_row, x + piece.in_begin * pixel_bytes, rows);
   const Taps none;
@@ -157,14 +160,27 @@ void SeparablePlan::RunPiece(int64_t out_row, const Piece& piece, const std::byt
   }
 }
 
-void SeparablePlan::Run(const void* x, void* y, std::byte* scratch) const {
+void SeparablePlan::Run(const void* x, void* y, std::byte* scratch, int64_t y_stride) const {
   const auto per_row = static_cast<int64_t>(pieces_.size());
+  const auto width = static_cast<int64_t>(loops_.element_bytes);
   const int64_t total = out_rows_ * per_row;
+  const int64_t gap = y_stride == 0 ? 0 : y_stride - line_;
   workers_.For(DivideUp(total, pieces_per_task_), [&](int64_t task, int worker) {
+    std::byte* const own = scratch + worker * worker_bytes_;
     const int64_t end = std::min(total, (task + 1) * pieces_per_task_);
     for (int64_t i = task * pieces_per_task_; i < end; ++i) {
-      RunPiece(i / per_row, pieces_[i % per_row], static_cast<const std::byte*>(x),
-               static_cast<std::byte*>(y), scratch + worker * worker_bytes_);
+      const int64_t out_row = i / per_row;
+      const Piece& piece = pieces_[i % per_row];
+      const int64_t first = (out_row * along_.out_size() + piece.out_begin) * channels_;
+      const int64_t size = (piece.out_end - piece.out_begin) * channels_;
+      std::byte* const place = static_cast<std::byte*>(y) + (first + first / line_ * gap) * width;
+      // A piece is a part of one line, or else whole lines, which are spread once they are made.
+      const bool spreads = gap != 0 && size > line_;
+      std::byte* const out = spreads ? own + list_bytes_ + partials_bytes_ : place;
+      RunPiece(out_row, piece, static_cast<const std::byte*>(x), out, own);
+      if (!spreads) continue;
+      VectorCopyRows(reinterpret_cast<const uint8_t*>(out), line_ * width, size / line_,
+                     line_ * width, reinterpret_cast<uint8_t*>(place), y_stride * width);
     }
   });
 }

@@ -26,7 +26,8 @@ class SeparablePlan {
 
   size_t scratch_bytes() const { return worker_bytes_ * workers_.count(); }
 
-  void Run(const void* x, void* y, std::byte* scratch) const;
+  // `y_stride` is the elements from one line of the output's last axis to the next, if not 0.
+  void Run(const void* x, void* y, std::byte* scratch, int64_t y_stride = 0) const;
 
  private:
   // A part of an output row, and the part of an input row that it reads, in pixels.
@@ -39,7 +40,7 @@ class SeparablePlan {
   void CutRow();
   ElementTaps SpellOut(const Piece& piece) const;
   int64_t ListRows(int64_t out_row, const std::byte* x, WeightedRow* rows) const;
-  void RunPiece(int64_t out_row, const Piece& piece, const std::byte* x, std::byte* y,
+  void RunPiece(int64_t out_row, const Piece& piece, const std::byte* x, std::byte* out,
                 std::byte* scratch) const;
 
   SeparableLoops loops_;
@@ -49,9 +50,11 @@ class SeparablePlan {
   AxisTaps along_;
   int64_t channels_ = 1;
   int64_t out_rows_ = 1;
+  int64_t line_;  // The size of the output's last axis.
   std::vector<Piece> pieces_;
   int64_t pieces_per_task_;
   size_t list_bytes_;
+  size_t partials_bytes_;
   size_t worker_bytes_;
 };
 
