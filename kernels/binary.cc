@@ -3,6 +3,7 @@
 
 #include "core/dtypes.h"
 #include "kernels/float_loops.h"
+#include "kernels/integer_loops.h"
 #include "kernels/plain_loop.h"
 #include "kernels/pointwise.h"
 
@@ -220,7 +221,7 @@ LoopOr BinaryLoop(BinaryFn fn, DType dtype) {
     loop = BoolLoop(fn);
   } else if (dtype == DType::kString) {
     loop = StringLoop(fn);
-  } else {
+  } else if (loop = IntegerBinaryLoop(fn, dtype); !loop) {
     FRIEZE_ASSIGN(
         loop, Dispatch(kIntegers, dtype, [&]<class T>() -> LoopOr { return IntegerLoop<T>(fn); }));
   }

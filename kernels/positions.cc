@@ -23,18 +23,24 @@ bool IsZero(const T& value) {
 
 absl::Status MarkPositions(const Tensor& indices, bool negative_indices, const AroundAxis& shape,
                            const void* on, const void* off, Tensor& out) {
-  DispatchByWidth(out.dtype(), [&]<class T>() {
-    std::fill_n(MutableData<T>(out), out.size(), *static_cast<const T*>(off));
+  using Writer = void (*)(const void* element, int64_t count, void* to);
+  const Writer write = DispatchByWidth(out.dtype(), []<class T>() -> Writer {
+    return [](const void* element, int64_t count, void* to) {
+      std::fill_n(static_cast<T*>(to), count, T(*static_cast<const T*>(element)));
+    };
   });
+  write(off, out.size(), MutableData(out));
   const int64_t least = negative_indices ? -shape.size : 0;
   const size_t bytes = ElementBytes(out.dtype());
   return Dispatch(kIntegers, indices.dtype(), [&]<class T>() {
-    for (int64_t i = 0; i < indices.size(); ++i) {
-      const T index = Data<T>(indices)[i];
-      if (std::cmp_less(index, least) || std::cmp_greater_equal(index, shape.size)) continue;
-      const int64_t hot = (static_cast<int64_t>(index) + shape.size) % shape.size;
-      const int64_t offset = (i / shape.inner * shape.size + hot) * shape.inner + i % shape.inner;
-      CopyElements(out.dtype(), on, 1, MutableData<std::byte>(out) + offset * bytes);
+    for (int64_t outer = 0; outer < shape.outer; ++outer) {
+      for (int64_t inner = 0; inner < shape.inner; ++inner) {
+        const T index = Data<T>(indices)[outer * shape.inner + inner];
+        if (std::cmp_less(index, least) || std::cmp_greater_equal(index, shape.size)) continue;
+        const int64_t hot = static_cast<int64_t>(index) + (std::cmp_less(index, 0) ? shape.size : 0);
+        const int64_t offset = (outer * shape.size + hot) * shape.inner + inner;
+        write(on, 1, MutableData<std::byte>(out) + offset * bytes);
+      }
     }
     return absl::OkStatus();
   });
