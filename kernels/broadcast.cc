@@ -90,7 +90,8 @@ class Broadcast::Cursor {
  private:
   void Move(size_t axis, int64_t count) {
     index_[axis] += count;
-    for (int i = 0; i < kMaxOperands; ++i) offset_[i] += count * plan_.axes_[axis].stride[i];
+    const Axis& moved = plan_.axes_[axis];
+    for (int i = 0; i < plan_.input_count_; ++i) offset_[i] += count * moved.stride[i];
   }
 
   const Broadcast& plan_;
@@ -103,7 +104,8 @@ Broadcast::Broadcast(std::span<const Operand> inputs, Operand output)
     : input_count_(static_cast<int>(inputs.size())),
       out_width_(static_cast<int>(ElementBytes(output.dtype))),
       size_(Product(output.shape)) {
-  PerOperand<int64_t> covered = {1, 1, 1};  // The elements in the axes seen so far.
+  PerOperand<int64_t> covered;  // The elements in the axes seen so far.
+  covered.fill(1);
   for (size_t back = 1; back <= output.shape.size(); ++back) {
     Axis axis = {.size = output.shape[output.shape.size() - back]};
     if (axis.size == 1) continue;
@@ -147,9 +149,10 @@ void Broadcast::Run(const Loop& loop, const PerOperand<const void*>& in, void* o
 
 void Broadcast::RunRows(const Loop& loop, const PerOperand<const void*>& in, void* out,
                         int64_t begin, int64_t end) const {
-  Cursor cursor(*this, in, begin);
-  Stretch stretch;
+  Stretch stretch = {.in = in, .out = out, .count = size_};
   for (int i = 0; i < input_count_; ++i) stretch.step[i] = static_cast<int>(axes_[0].stride[i]);
+  if (begin == 0 && end == axes_[0].size && end == size_) return loop(stretch);
+  Cursor cursor(*this, in, begin);
   for (; begin < end; begin += stretch.count) {
     for (int i = 0; i < input_count_; ++i) stretch.in[i] = cursor.input(i);
     stretch.out = static_cast<std::byte*>(out) + begin * out_width_;

@@ -16,14 +16,15 @@
 
 namespace frieze::kernels {
 
-inline constexpr int kMaxOperands = 3;
+inline constexpr int kMaxOperands = 8;
 template <class T>
 using PerOperand = std::array<T, kMaxOperands>;
 
 // Consecutive elements of an output, and those of the inputs that they are made from.
 struct Stretch {
   PerOperand<const void*> in = {};
-  PerOperand<int> step = {};  // 1, or 0 for an input whose one element serves throughout.
+  // 1, or 0 for an input whose one element serves throughout. All are 0 only if `count` is 1.
+  PerOperand<int> step = {};
   void* out = nullptr;        // May be an input whose step is 1.
   int64_t count = 0;
 };

@@ -68,6 +68,7 @@ HWY_INLINE void Map(const Stretch& s, const F& f, const Input<T>... in) {
   void* const out = s.out;
   const int64_t count = s.count;
   int64_t i = 0;
+#pragma GCC unroll 2
   for (; i + kLanes <= count; i += kLanes) Write(f(in.At(i, kLanes)...), out, i, kLanes);
   if (i < count) Write(f(in.At(i, count - i)...), out, i, count - i);
 }
