@@ -81,15 +81,23 @@ absl::StatusOr<const ExecutorPool*> Program::Choose(std::span<const Value* const
     FRIEZE_TRY(CheckInput(inputs()[i], *values[i]));
     shapes.push_back(&ValueAccess::tensor(*values[i]).shape());
   }
-  if (guard_->Holds(shapes)) return optimised_ ? &*optimised_ : &*plain_;
+  const ExecutorPool* pool = optimised_ ? &*optimised_ : &*plain_;
+  if (guard_->always_holds()) return pool;
 
-  std::vector<Shape> copies;
-  for (const Shape* shape : shapes) copies.push_back(*shape);
-  if (const std::lock_guard lock(mutex_); copies == cleared_) return &*plain_;
-  FRIEZE_TRY(Explain(shapes));
+  const auto same = [](const Shape* shape, const Shape& last) { return *shape == last; };
+  if (const std::lock_guard lock(mutex_);
+      last_pool_ && std::equal(shapes.begin(), shapes.end(), last_shapes_.begin(), same)) {
+    return last_pool_;
+  }
+  if (!guard_->Holds(shapes)) {
+    FRIEZE_TRY(Explain(shapes));
+    pool = &*plain_;
+  }
   const std::lock_guard lock(mutex_);
-  cleared_ = std::move(copies);
-  return &*plain_;
+  last_pool_ = nullptr;
+  last_shapes_.resize(shapes.size());
+  for (size_t i = 0; i < shapes.size(); ++i) last_shapes_[i] = *shapes[i];
+  return last_pool_ = pool;
 }
 
 // Solves the graph again for these very sizes, so that a conflict is told in numbers.

@@ -39,10 +39,10 @@ class Program {
   std::optional<ExecutorPool> optimised_;
   std::optional<ExecutorPool> plain_;
 
-  // The last sizes that failed the guard and yet had no conflict, so as not to solve for them
-  // again.
+  // The last sizes that were accepted, and their plan, so as not to test or solve for them again.
   mutable std::mutex mutex_;
-  mutable std::vector<Shape> cleared_;
+  mutable std::vector<Shape> last_shapes_;
+  mutable const ExecutorPool* last_pool_ = nullptr;
 };
 
 }  // namespace frieze

@@ -53,10 +53,10 @@ Session::State::State(const Model& model, const SessionOptions& options)
     positions_[program_->inputs()[i].name] = i;
 }
 
-absl::StatusOr<std::vector<const Value*>> Session::State::Arrange(
+absl::StatusOr<Session::State::Feeds> Session::State::Arrange(
     const std::vector<NamedValue>& feeds) const {
   const std::vector<Port>& ports = program_->inputs();
-  std::vector<const Value*> values(ports.size());
+  Feeds values(ports.size());
   for (const NamedValue& feed : feeds) {
     auto found = positions_.find(feed.name);
     if (found == positions_.end()) found = positions_.find(file_->Canonical(feed.name));
@@ -81,8 +81,10 @@ absl::StatusOr<std::vector<const Value*>> Session::State::Arrange(
 absl::StatusOr<size_t> Session::State::FindOutput(const std::string& name) const {
   const std::vector<Port>& ports = program_->outputs();
   for (size_t i = 0; i < ports.size(); ++i) {
-    if (ports[i].name == name || file_->Canonical(ports[i].name) == file_->Canonical(name))
-      return i;
+    if (ports[i].name == name) return i;
+  }
+  for (size_t i = 0; i < ports.size(); ++i) {
+    if (file_->Canonical(ports[i].name) == file_->Canonical(name)) return i;
   }
   const std::string hint = Suggestion(name, Names(ports));
   return InvalidInput("the session has no output ", Quoted{name},
@@ -95,21 +97,22 @@ Session::Session(const Model& model, const SessionOptions& options)
 Outputs Session::Run(const std::vector<NamedValue>& inputs, const RunOptions& options) const {
   const SubnormalMode mode(state_->flushes_subnormals());
   return CatchingExhaustion([&] {
-    std::vector<size_t> picked;
+    absl::InlinedVector<size_t, 16> picked;
     for (const std::string& name : options.outputs)
       picked.push_back(OrThrow(state_->FindOutput(name)));
-    const std::vector<const Value*> values = OrThrow(state_->Arrange(inputs));
+    const State::Feeds values = OrThrow(state_->Arrange(inputs));
     const ExecutorPool* pool = OrThrow(state_->program().Choose(values));
-    std::vector<Value> results =
-        OrThrow(pool->Run(values, {state_->workers(), options.deadline, options.stop_token}));
 
+    const std::vector<Port>& ports = state_->program().outputs();
     std::vector<NamedValue> outputs;
-    outputs.reserve(picked.empty() ? results.size() : picked.size());
-    for (size_t i = 0; i < picked.size(); ++i)
-      outputs.push_back({options.outputs[i], results[picked[i]]});
-    for (size_t i = 0; picked.empty() && i < results.size(); ++i) {
-      outputs.push_back({state_->program().outputs()[i].name, std::move(results[i])});
-    }
+    outputs.reserve(picked.empty() ? ports.size() : picked.size());
+    const RunControl control = {.workers = state_->workers(),
+                                .deadline = options.deadline,
+                                .stop_token = options.stop_token,
+                                .wanted = picked};
+    OrThrow(pool->Run(values, control, [&](size_t i, Value output) {
+      outputs.push_back({picked.empty() ? ports[i].name : options.outputs[i], std::move(output)});
+    }));
     return Outputs(std::move(outputs));
   });
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
 #include "api/program.h"
 #include "frieze/session.h"
 #include "loaders/model_file.h"
@@ -21,7 +22,8 @@ class Session::State {
   bool flushes_subnormals() const { return flushes_subnormals_; }
 
   // The feeds in the order of the program's inputs.
-  absl::StatusOr<std::vector<const Value*>> Arrange(const std::vector<NamedValue>& feeds) const;
+  using Feeds = absl::InlinedVector<const Value*, 16>;
+  absl::StatusOr<Feeds> Arrange(const std::vector<NamedValue>& feeds) const;
   absl::StatusOr<size_t> FindOutput(const std::string& name) const;
 
  private:

@@ -76,7 +76,7 @@ std::string_view Isa() { return OrThrow(kernels::SettleIsa()); }
 std::vector<NodeTime> Profile(const Session& session, const std::vector<NamedValue>& inputs,
                               int runs) {
   const Session::State& state = SessionAccess::state(session);
-  const std::vector<const Value*> values = OrThrow(state.Arrange(inputs));
+  const Session::State::Feeds values = OrThrow(state.Arrange(inputs));
   const Plan& plan = OrThrow(state.program().Choose(values))->plan();
   Executor executor(plan);
   OrThrow(executor.Run(values, {state.workers()}));  // The first run finds the sizes.

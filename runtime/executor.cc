@@ -23,19 +23,27 @@ bool SizesMatch(std::span<Value* const> inputs, Ints sizes) {
   return true;
 }
 
-// The elements of the watched inputs, as one string.
-std::string Elements(std::span<Value* const> inputs, const std::vector<int>& watched) {
-  std::string bytes;
+// Calls `see` with the elements of the watched inputs, as runs of bytes.
+template <class See>
+void ForElements(std::span<Value* const> inputs, const std::vector<int>& watched, const See& see) {
   for (const int i : watched) {
     const Tensor& tensor = ValueAccess::tensor(*inputs[i]);
     if (tensor.dtype() == DType::kString) {
-      for (const std::string& text : tensor.values<std::string>())
-        bytes += Cat(text.size(), ":", text);
+      for (const std::string& text : tensor.values<std::string>()) see(Cat(text.size(), ":", text));
     } else if (tensor.data() != nullptr) {
-      bytes.append(Data<char>(tensor), tensor.byte_size());
+      see(std::string_view(Data<char>(tensor), tensor.byte_size()));
     }
   }
-  return bytes;
+}
+
+bool ElementsMatch(std::span<Value* const> inputs, const std::vector<int>& watched,
+                   std::string_view elements) {
+  bool match = true;
+  ForElements(inputs, watched, [&](std::string_view bytes) {
+    match = match && elements.starts_with(bytes);
+    if (match) elements.remove_prefix(bytes.size());
+  });
+  return match && elements.empty();
 }
 
 // Drops a value's memory. A tensor keeps its shape.
@@ -83,7 +91,8 @@ Executor::Executor(const Plan& plan)
     : plan_(plan),
       blocks_(plan.slots.size()),
       given_shapes_(plan.slots.size()),
-      prepared_(plan.steps.size()) {
+      prepared_(plan.steps.size()),
+      needed_(plan.steps.size(), true) {
   values_.reserve(plan.slots.size());
   for (const Plan::Slot& slot : plan.slots) values_.push_back(slot.constant);
   for (size_t index = 0; index < prepared_.size(); ++index) {
@@ -92,12 +101,17 @@ Executor::Executor(const Plan& plan)
     }
     for (const int slot : plan.steps[index].outputs) {
       prepared_[index].outputs.push_back(&values_[slot]);
+      prepared_[index].renews |= plan.slots[slot].storage != Storage::kArena;
     }
   }
 }
 
-absl::StatusOr<std::vector<Value>> Executor::Run(std::span<const Value* const> inputs,
-                                                 const RunControl& control) {
+absl::Status Executor::Run(std::span<const Value* const> inputs, const RunControl& control) {
+  if (!std::equal(wanted_.begin(), wanted_.end(), control.wanted.begin(), control.wanted.end())) {
+    wanted_.assign(control.wanted.begin(), control.wanted.end());
+    needed_ = wanted_.empty() ? std::vector(needed_.size(), true) : plan_.StepsFor(wanted_);
+    adapting_ = true;
+  }
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (inputs[i]->kind() == ValueKind::kTensor) {
       Borrow(plan_.inputs[i], inputs[i]->tensor(), nullptr);
@@ -105,8 +119,7 @@ absl::StatusOr<std::vector<Value>> Executor::Run(std::span<const Value* const> i
       values_[plan_.inputs[i]] = *inputs[i];
     }
   }
-  FRIEZE_TRY(RunSteps(control));
-  return TakeOutputs();
+  return RunSteps(control);
 }
 
 absl::Status Executor::RunAsBody(std::span<Value> inputs, std::span<Value> outputs,
@@ -142,33 +155,56 @@ absl::Status Executor::RunAsBody(std::span<Value> inputs, std::span<Value> outpu
 
 void Executor::Borrow(int slot, const Tensor& input, std::shared_ptr<void> owner) {
   if (values_[slot].kind() != ValueKind::kTensor) values_[slot] = Value();
-  adapting_ |= input.shape() != shape(slot);
-  TensorAccess::Describe(tensor(slot), input.dtype(), input.shape());
+  if (input.shape() != shape(slot) || input.dtype() != tensor(slot).dtype()) {
+    adapting_ |= input.shape() != shape(slot);
+    TensorAccess::Describe(tensor(slot), input.dtype(), input.shape());
+  }
   TensorAccess::Point(tensor(slot), input.data(), std::move(owner));
 }
 
 absl::Status Executor::RunSteps(const RunControl& control) {
-  if (adapting_ && arena_.is_scattered()) FRIEZE_TRY(arena_.Gather());
-  if (adapting_) StartAdapting(0);
+  if (adapting_) {
+    if (arena_.is_scattered()) FRIEZE_TRY(arena_.Gather());
+    StartAdapting(0);
+  } else if (!settled_) {
+    FRIEZE_TRY(Settle());
+  }
 
   const bool can_stop = control.deadline || control.stop_token.stop_possible();
-  for (int index = 0; index < std::ssize(plan_.steps); ++index) {
+  const int count = static_cast<int>(plan_.steps.size());
+  auto recurring = recurring_.begin();
+  for (int index = adapting_ ? 0 : *recurring; index < count;
+       index = adapting_ ? index + 1 : *++recurring) {
     const Plan::Step& step = plan_.steps[index];
-    if (adapting_ || !step.steady) {
-      const Clock::time_point start = control.profile ? Clock::now() : Clock::time_point();
-      absl::Status status = can_stop ? control.Check() : absl::OkStatus();
-      if (status.ok()) status = RunStep(index, control);
-      if (!status.ok()) {
-        adapting_ = true;
-        if (CodeOf(status) == ErrorCode::kDeadline) return status;
-        return Prefixed(status, *step.origin, " ");
-      }
-      if (control.profile) (*control.profile)[index] += Clock::now() - start;
+    const Clock::time_point start = control.profile ? Clock::now() : Clock::time_point();
+    absl::Status status = can_stop ? control.Check() : absl::OkStatus();
+    if (status.ok()) status = RunStep(index, control);
+    if (!status.ok()) {
+      adapting_ = true;
+      if (CodeOf(status) == ErrorCode::kDeadline) return status;
+      return Prefixed(status, *step.origin, " ");
     }
-    for (const int slot : step.expiring) Release(slot);
+    if (control.profile) (*control.profile)[index] += Clock::now() - start;
+    for (const int slot : step.released) LetGo(values_[slot]);
   }
+  if (adapting_) ListRecurringSteps();
   adapting_ = false;
   return absl::OkStatus();
+}
+
+// The list ends with the number of steps.
+void Executor::ListRecurringSteps() {
+  recurring_.clear();
+  for (int index = 0; index < std::ssize(plan_.steps); ++index) {
+    const Plan::Step& step = plan_.steps[index];
+    const bool stays_put =
+        step.kernel.is_view && !prepared_[index].volatile_inputs &&
+        plan_.slots[plan_.slots[step.outputs[0]].root].storage == Storage::kArena;
+    if ((needed_[index] && !step.steady && !stays_put) || !step.released.empty()) {
+      recurring_.push_back(index);
+    }
+  }
+  recurring_.push_back(static_cast<int>(plan_.steps.size()));
 }
 
 // Gives an output that is not in the arena memory that no one else holds.
@@ -185,9 +221,11 @@ absl::Status Executor::RunStep(int index, const RunControl& control) {
   const Workers& workers = control.workers;
   const Plan::Step& step = plan_.steps[index];
   Prepared& prepared = prepared_[index];
+  if (!needed_[index]) return adapting_ ? PlaceMemory(index) : absl::OkStatus();
+  if (step.steady && !adapting_) return absl::OkStatus();
   if (adapting_ || prepared.volatile_inputs) {
     if (!prepared.valid || !SizesMatch(prepared.inputs, prepared.sizes) ||
-        Elements(prepared.inputs, prepared.watched) != prepared.elements) {
+        !ElementsMatch(prepared.inputs, prepared.watched, prepared.elements)) {
       if (!adapting_) StartAdapting(index);
       FRIEZE_TRY(Prepare(index, workers));
     }
@@ -198,10 +236,12 @@ absl::Status Executor::RunStep(int index, const RunControl& control) {
     TensorAccess::Point(tensor(step.outputs[0]), tensor(step.inputs[0]).data());
     return absl::OkStatus();
   }
-  for (const int slot : step.outputs) FRIEZE_TRY(Renew(slot));
+  if (prepared.renews) {
+    for (const int slot : step.outputs) FRIEZE_TRY(Renew(slot));
+  }
   if (prepared.run) {
     FRIEZE_TRY(prepared.run(Call({prepared.inputs, prepared.outputs}, workers, prepared.scratch,
-                                 &control, &step.spare)));
+                                 &control, &step.spare, prepared.output_stride)));
   }
   return step.kernel.makes_outputs ? TakeGivenOutputs(index) : absl::OkStatus();
 }
@@ -209,6 +249,7 @@ absl::Status Executor::RunStep(int index, const RunControl& control) {
 // Puts the arena as it is just before step `index`.
 void Executor::StartAdapting(int index) {
   adapting_ = true;
+  settled_ = false;
   arena_.Reset();
   for (size_t slot = 0; index > 0 && slot < plan_.slots.size(); ++slot) {
     const Plan::Slot& planned = plan_.slots[slot];
@@ -258,7 +299,9 @@ absl::Status Executor::Prepare(int index, const Workers& workers) {
   prepared.volatile_inputs =
       std::any_of(prepared.watched.begin(), prepared.watched.end(),
                   [&](int i) { return !plan_.slots[step.inputs[i]].steady; });
-  prepared.elements = Elements(prepared.inputs, prepared.watched);
+  prepared.elements.clear();
+  ForElements(prepared.inputs, prepared.watched,
+              [&](std::string_view bytes) { prepared.elements += bytes; });
   prepared.sizes.clear();
   for (const int slot : step.inputs) {
     if (slot < 0) continue;
@@ -266,33 +309,6 @@ absl::Status Executor::Prepare(int index, const Workers& workers) {
     prepared.sizes.insert(prepared.sizes.end(), shape(slot).begin(), shape(slot).end());
   }
   prepared.valid = true;
-  return absl::OkStatus();
-}
-
-absl::Status Executor::PlaceMemory(int index) {
-  const Plan::Step& step = plan_.steps[index];
-  int donor = -1;
-  for (const int slot : step.outputs) {
-    if (plan_.slots[slot].storage != Storage::kArena) continue;
-    const auto fit = std::find_if(step.donors.begin(), step.donors.end(), [&](int input) {
-      return slot == step.outputs[0] && shape(input) == shape(slot);
-    });
-    if (fit != step.donors.end()) {
-      donor = plan_.slots[*fit].root;
-      blocks_[slot] = blocks_[donor];
-    } else {
-      FRIEZE_ASSIGN(blocks_[slot], arena_.Take(tensor(slot).byte_size()));
-    }
-    TensorAccess::Point(tensor(slot), blocks_[slot].data);
-  }
-
-  // Nothing else is placed before the step has run, so all that it frees can be given back now.
-  FRIEZE_ASSIGN(const Arena::Block scratch, arena_.Take(prepared_[index].scratch_bytes));
-  prepared_[index].scratch = scratch.data;
-  arena_.Give(scratch);
-  for (const int slot : step.expiring) {
-    if (slot != donor) arena_.Give(blocks_[slot]);
-  }
   return absl::OkStatus();
 }
 
@@ -309,36 +325,36 @@ absl::Status Executor::TakeGivenOutputs(int index) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<Value>> Executor::TakeOutputs() {
-  std::vector<Value> outputs;
-  outputs.reserve(plan_.outputs.size());
-  for (const int slot : plan_.outputs) {
-    if (values_[slot].kind() != ValueKind::kTensor) {
-      FRIEZE_ASSIGN(outputs.emplace_back(), Cloned(values_[slot]));
-      continue;
-    }
-    // Memory made for this run leaves with the first output that is in it; all else is copied.
-    const int root = plan_.slots[slot].root;
-    const bool for_this_run = plan_.slots[root].first_step >= 0 && !plan_.slots[root].steady;
-    Value output = values_[slot];
-    const void* data = tensor(slot).data();
-    const std::shared_ptr<void>& owner = TensorAccess::owner(tensor(root));
-    TensorAccess::Point(ValueAccess::tensor(output), data,
-                        for_this_run && owner.use_count() <= 1 + (root == slot) ? owner : nullptr);
-    FRIEZE_ASSIGN(outputs.emplace_back(), Owned(std::move(output)));
+absl::Status Executor::TakeOutputs(Receiver receive) {
+  const size_t count = wanted_.empty() ? plan_.outputs.size() : wanted_.size();
+  for (size_t i = 0; i < count; ++i) {
+    absl::StatusOr<Value> output = TakeOutput(plan_.outputs[wanted_.empty() ? i : wanted_[i]]);
+    FRIEZE_TRY(output.status());
+    receive(i, *std::move(output));
   }
   for (const int slot : plan_.outputs) Release(plan_.slots[slot].root);
-  return outputs;
+  return absl::OkStatus();
+}
+
+// Memory made for this run leaves with the first output that is in it; all else is copied.
+absl::StatusOr<Value> Executor::TakeOutput(int slot) {
+  if (values_[slot].kind() != ValueKind::kTensor) return Cloned(values_[slot]);
+  const int root = plan_.slots[slot].root;
+  const std::shared_ptr<void>& owner = TensorAccess::owner(tensor(root));
+  const bool leaves = plan_.slots[root].is_transient() && owner.use_count() == 1;
+  Tensor output = tensor(slot);
+  if (leaves) {
+    TensorAccess::Point(output, output.data(), owner);
+  } else {
+    FRIEZE_TRY(Reallocate(output));
+    CopyElements(output.dtype(), tensor(slot).data(), output.size(), MutableData(output));
+  }
+  return Value(std::move(output));
 }
 
 // Lets go of memory that was made for this run, keeping the shape.
 void Executor::Release(int slot) {
-  const Plan::Slot& planned = plan_.slots[slot];
-  if (planned.steady ||
-      (planned.storage != Storage::kFresh && planned.storage != Storage::kGiven)) {
-    return;
-  }
-  LetGo(values_[slot]);
+  if (plan_.slots[slot].is_transient()) LetGo(values_[slot]);
 }
 
 }  // namespace frieze

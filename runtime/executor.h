@@ -21,6 +21,8 @@ struct RunControl {
   std::stop_token stop_token = {};
   // If not null, has an entry for each step, to which the step's time is added.
   std::vector<std::chrono::nanoseconds>* profile = nullptr;
+  // The outputs that will be taken; if it is empty, all. Steps that they do not need are skipped.
+  std::span<const size_t> wanted = {};
 
   // Fails once the run should stop.
   absl::Status Check() const;
@@ -30,13 +32,18 @@ struct RunControl {
 // step's output shapes and prepared kernel, the layout of the arena, and the results of shape
 // arithmetic. So a run with the sizes of the last one only calls kernels. From the first step at
 // which a size differs, it goes on *adapting*: rules are run and memory is placed as it goes.
+// The first run that needs no adapting knows every size beforehand, and so *settles*: it places
+// memory again, with the inputs of each Concat inside its output.
 class Executor {
  public:
   explicit Executor(const Plan& plan);
 
-  // `inputs` are in the plan's order and have its dtypes. The outputs own their memory.
-  absl::StatusOr<std::vector<Value>> Run(std::span<const Value* const> inputs,
-                                         const RunControl& control);
+  // `inputs` are in the plan's order and have its dtypes.
+  absl::Status Run(std::span<const Value* const> inputs, const RunControl& control);
+
+  // After a run: gives each wanted output, which owns its memory, and its place among them.
+  using Receiver = absl::FunctionRef<void(size_t index, Value output)>;
+  absl::Status TakeOutputs(Receiver receive);
 
   // The same for a body, as a BodyRunner does.
   absl::Status RunAsBody(std::span<Value> inputs, std::span<Value> outputs,
@@ -58,6 +65,15 @@ class Executor {
     Runner run;                    // Empty if there is nothing to compute.
     size_t scratch_bytes = 0;
     void* scratch = nullptr;
+    int64_t output_stride = 0;  // 0 unless output 0 is some columns of a Concat's.
+    bool renews = false;        // Some output is not in the arena.
+  };
+
+  // Where a slot lies inside the output of a Concat.
+  struct Lodging {
+    int host = -1;
+    size_t offset = 0;   // In bytes.
+    int64_t stride = 0;  // In elements; 0 if its rows are adjacent.
   };
 
   Tensor& tensor(int slot) { return ValueAccess::tensor(values_[slot]); }
@@ -69,12 +85,15 @@ class Executor {
   void Borrow(int slot, const Tensor& input, std::shared_ptr<void> owner);
   absl::Status RunSteps(const RunControl& control);
   absl::Status RunStep(int index, const RunControl& control);
+  void ListRecurringSteps();
   absl::Status Renew(int slot);
   void StartAdapting(int index);
   absl::Status Prepare(int index, const Workers& workers);
-  absl::Status PlaceMemory(int index);
+  absl::Status PlaceMemory(int index, std::span<const Lodging> lodgings = {});
+  bool FindLodgings();
+  absl::Status Settle();
   absl::Status TakeGivenOutputs(int index);
-  absl::StatusOr<std::vector<Value>> TakeOutputs();
+  absl::StatusOr<Value> TakeOutput(int slot);
   void Release(int slot);
 
   const Plan& plan_;
@@ -83,8 +102,13 @@ class Executor {
   std::vector<Shape> given_shapes_;   // By slot, for those that kernels make.
   std::vector<Prepared> prepared_;    // By step.
   std::vector<Spares> spares_;        // By slot; empty unless this is a body.
+  std::vector<Lodging> lodgings_;     // By slot.
+  std::vector<size_t> wanted_;        // As of the last run,
+  std::vector<bool> needed_;          // and the steps that it took.
+  std::vector<int> recurring_;        // The steps that have work while no size changes.
   Arena arena_;
   bool adapting_ = true;
+  bool settled_ = false;
 };
 
 }  // namespace frieze

@@ -2,8 +2,8 @@
 
 namespace frieze {
 
-absl::StatusOr<std::vector<Value>> ExecutorPool::Run(std::span<const Value* const> inputs,
-                                                     const RunControl& control) const {
+absl::Status ExecutorPool::Run(std::span<const Value* const> inputs, const RunControl& control,
+                               Executor::Receiver receive) const {
   std::unique_ptr<Executor> executor;
   {
     const std::lock_guard lock(mutex_);
@@ -14,10 +14,11 @@ absl::StatusOr<std::vector<Value>> ExecutorPool::Run(std::span<const Value* cons
   }
   if (!executor) executor = std::make_unique<Executor>(*plan_);
   // If this throws, the executor is dropped, whatever state it was left in.
-  absl::StatusOr<std::vector<Value>> outputs = executor->Run(inputs, control);
+  absl::Status status = executor->Run(inputs, control);
+  if (status.ok()) status = executor->TakeOutputs(receive);
   const std::lock_guard lock(mutex_);
   idle_.push_back(std::move(executor));
-  return outputs;
+  return status;
 }
 
 }  // namespace frieze

@@ -17,8 +17,8 @@ class ExecutorPool {
 
   const Plan& plan() const { return *plan_; }
 
-  absl::StatusOr<std::vector<Value>> Run(std::span<const Value* const> inputs,
-                                         const RunControl& control) const;
+  absl::Status Run(std::span<const Value* const> inputs, const RunControl& control,
+                   Executor::Receiver receive) const;
 
  private:
   std::unique_ptr<const Plan> plan_;

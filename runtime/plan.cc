@@ -32,6 +32,7 @@ class Planner {
     FRIEZE_TRY(LoadConstants());
     AssignStorage();
     FindExpiries();
+    FindPieces();
     return std::make_unique<const Plan>(std::move(plan_));
   }
 
@@ -55,6 +56,7 @@ class Planner {
       }
       const int index = static_cast<int>(plan_.steps.size());
       Plan::Step& step = plan_.steps.emplace_back(Plan::Step{node.op, node.origin});
+      step.root = node.traits.root;
       nodes_.push_back(&node);
       std::vector<Body>& bodies = bodies_.emplace_back();
       for (const auto& body : node.bodies) {
@@ -181,7 +183,9 @@ class Planner {
       if (slots[slot].root == slot && slots[slot].first_step >= 0 &&
           (!slots[slot].steady || slots[slot].storage == Storage::kArena) &&
           slots[slot].last_step < step_count()) {
-        plan_.steps[slots[slot].last_step].expiring.push_back(slot);
+        Plan::Step& last = plan_.steps[slots[slot].last_step];
+        last.expiring.push_back(slot);
+        if (slots[slot].is_transient()) last.released.push_back(slot);
       }
     }
     for (int index = 0; index < step_count(); ++index) {
@@ -200,6 +204,35 @@ class Planner {
             std::count_if(step.inputs.begin(), step.inputs.end(), shares) == 1) {
           step.donors.push_back(step.inputs[i]);
         }
+      }
+    }
+  }
+
+  void FindPieces() {
+    const std::vector<Plan::Slot>& slots = plan_.slots;
+    std::vector<int> readers(slots.size());  // By root.
+    for (const Plan::Step& step : plan_.steps) {
+      for (const int slot : step.inputs) {
+        if (slot >= 0) ++readers[slots[slot].root];
+      }
+    }
+    const auto is_movable = [&](int slot) {
+      return slots[slot].storage == Storage::kArena && !slots[slot].steady;
+    };
+    for (int index = 0; index < step_count(); ++index) {
+      Plan::Step& step = plan_.steps[index];
+      if (step.op.name() != "Concat" || !is_movable(step.outputs[0])) continue;
+      for (int i = 0; i < std::ssize(step.inputs); ++i) {
+        const int root = slots[step.inputs[i]].root;
+        const auto shares = [&](int slot) { return slots[slot].root == root; };
+        if (!is_movable(root) || slots[root].last_step != index ||
+            std::count_if(step.inputs.begin(), step.inputs.end(), shares) != 1) {
+          continue;
+        }
+        const Plan::Step& maker = plan_.steps[slots[root].first_step];
+        if (!maker.pieces.empty()) continue;
+        step.pieces.push_back({i, maker.kernel.writes_strided &&
+                                      maker.outputs[0] == step.inputs[i] && readers[root] == 1});
       }
     }
   }
@@ -225,6 +258,19 @@ class Planner {
 absl::StatusOr<std::unique_ptr<const Plan>> Plan::Make(const Graph& graph, const Analysis& analysis,
                                                        WeightStore& store, const Workers& workers) {
   return Planner(graph, analysis, store, workers).Make();
+}
+
+std::vector<bool> Plan::StepsFor(std::span<const size_t> wanted) const {
+  std::vector<bool> needed(steps.size());
+  const auto need = [&](int slot) {
+    if (slot >= 0 && slots[slot].first_step >= 0) needed[slots[slot].first_step] = true;
+  };
+  for (const size_t output : wanted) need(outputs[output]);
+  for (size_t index = steps.size(); index-- > 0;) {
+    if (steps[index].root) needed[index] = true;
+    if (needed[index]) std::for_each(steps[index].inputs.begin(), steps[index].inputs.end(), need);
+  }
+  return needed;
 }
 
 }  // namespace frieze

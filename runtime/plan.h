@@ -2,6 +2,7 @@
 #define FRIEZE_RUNTIME_PLAN_H_
 
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "core/graph.h"
@@ -35,6 +36,16 @@ struct Plan {
     int last_step = -1;   // The last that reads it or, for a root, any view of it.
     bool steady = false;  // Its value is settled by the input sizes.
     Value constant = {};  // Its shape alone, if every reader has packed it.
+
+    // Whether it holds memory that is made on each run.
+    bool is_transient() const {
+      return !steady && (storage == Storage::kFresh || storage == Storage::kGiven);
+    }
+  };
+
+  struct Piece {
+    int input;
+    bool may_be_strided;  // Its maker can leave gaps between rows, and nothing else reads it.
   };
 
   struct Step {
@@ -50,6 +61,11 @@ struct Plan {
     std::vector<bool> spare = {};
     // The roots that nothing reads after this step.
     std::vector<int> expiring = {};
+    // Those among them that hold memory made for this run.
+    std::vector<int> released = {};
+    // Of a Concat: the inputs that could be made inside its output.
+    std::vector<Piece> pieces = {};
+    bool root = false;  // It runs whichever outputs are wanted.
   };
 
   // The graph is tidy and lowered, and `analysis` has a dtype for each of its edges.
@@ -57,6 +73,9 @@ struct Plan {
                                                           const Analysis& analysis,
                                                           WeightStore& store,
                                                           const Workers& workers);
+
+  // For each step, whether these outputs need it.
+  std::vector<bool> StepsFor(std::span<const size_t> wanted) const;
 
   std::vector<Slot> slots;
   std::vector<Step> steps;

@@ -56,6 +56,29 @@ TEST_F(Execution, NeverWritesToAnInputAConstantOrAValueStillNeeded) {
   for (int run = 0; run < 2; ++run) EXPECT_THAT(RunPlain({input}), Yields("f32 [5,10]"));
 }
 
+TEST_F(Execution, SkipsTheStepsThatTheWantedOutputsDoNotNeed) {
+  const Wire x = Input("i32[N]") + 1;
+  Output(-(12 / x));
+  Output(x * 2);
+  const std::unique_ptr<const Program> program = OrThrow(Program::Compile(graph(), {}, Workers()));
+  const auto run = [&](std::string_view text, const std::vector<size_t>& wanted) {
+    const Value input = ParseTensor(text);
+    const std::vector<const Value*> inputs = {&input};
+    Outcome outcome;
+    outcome.status = OrThrow(program->Choose(inputs))
+                         ->Run(inputs, {.wanted = wanted}, [&](size_t /*index*/, const Value& y) {
+                           outcome.tensors.push_back(y.tensor());
+                         });
+    return outcome;
+  };
+  for (int round = 0; round < 2; ++round) {
+    EXPECT_THAT(run("i32 [-1,2]", {1}), Yields("i32 [0,6]"));
+    EXPECT_THAT(run("i32 [-1,3]", {1}), Yields("i32 [0,8]"));
+    EXPECT_THAT(run("i32 [1,2]", {1, 0, 1}), YieldsAll({"i32 [4,6]", "i32 [-6,-4]", "i32 [4,6]"}));
+    EXPECT_THAT(run("i32 [-1,2]", {}), Fails("divides an integer by zero"));
+  }
+}
+
 TEST_F(Execution, OutputsShareMemoryWithNothing) {
   const Wire x = Input("f32[2]");
   const Wire y = x + 1;

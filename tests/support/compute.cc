@@ -38,10 +38,10 @@ absl::StatusOr<std::vector<Tensor>> Execute(Graph graph, const OperandList& oper
   FRIEZE_ASSIGN(const auto plan, Plan::Make(graph, analysis, store, workers));
   Executor executor(*plan);
   // The second run uses what the first prepared.
-  FRIEZE_TRY(executor.Run(inputs, {workers}).status());
-  FRIEZE_ASSIGN(const std::vector<Value> outputs, executor.Run(inputs, {workers}));
+  for (int run = 0; run < 2; ++run) FRIEZE_TRY(executor.Run(inputs, {workers}));
   std::vector<Tensor> tensors;
-  for (const Value& output : outputs) tensors.push_back(output.tensor());
+  FRIEZE_TRY(executor.TakeOutputs(
+      [&](size_t /*index*/, const Value& output) { tensors.push_back(output.tensor()); }));
   return tensors;
 }
 

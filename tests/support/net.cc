@@ -1,5 +1,6 @@
 #include "tests/support/net.h"
 
+#include "ops/fused/chain.h"
 #include "tests/support/spelling.h"
 
 namespace frieze::test {
@@ -36,9 +37,9 @@ Outcome Net::Run(std::unique_ptr<const Program>& program, bool optimize,
     }
     FRIEZE_ASSIGN(const ExecutorPool* pool, program->Choose(pointers));
     last_plan_ = &pool->plan();
-    FRIEZE_ASSIGN(const std::vector<Value> outputs, pool->Run(pointers, {workers}));
-    for (const Value& output : outputs) outcome.tensors.push_back(output.tensor());
-    return absl::OkStatus();
+    return pool->Run(pointers, {workers}, [&](size_t /*index*/, const Value& output) {
+      outcome.tensors.push_back(output.tensor());
+    });
   }();
   return outcome;
 }
@@ -48,9 +49,14 @@ std::string Net::Optimised(const OperandList& inputs) {
   if (!plain.status.ok()) return std::string(MessageOf(plain.status));
   EXPECT_THAT(RunOptimised(inputs), YieldsAll({plain.tensors.begin(), plain.tensors.end()}, 1e-4));
   std::string names;
+  const auto list = [&](const Op& op) { names += Cat(names.empty() ? "" : " ", op.name()); };
   for (const Plan::Step& step : last_plan_->steps) {
-    if (!step.steady && !step.kernel.is_view)
-      names += Cat(names.empty() ? "" : " ", step.op.name());
+    if (step.steady || step.kernel.is_view) continue;
+    if (const auto* chain = step.op.As<Chain>()) {
+      for (const Chain::Link& link : chain->links) list(link.op);
+    } else {
+      list(step.op);
+    }
   }
   return names;
 }

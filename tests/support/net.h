@@ -31,8 +31,10 @@ class Net {
   Outcome RunOptimised(const OperandList& inputs) { return Run(optimised_, true, inputs); }
 
   // Expects the two to agree, and returns the names of the ops that the optimised plan runs for
-  // these inputs, leaving out views and shape arithmetic.
+  // these inputs, leaving out views and shape arithmetic, and spelling out chains.
   std::string Optimised(const OperandList& inputs);
+
+  const Plan& last_plan() const { return *last_plan_; }
 
  private:
   Outcome Run(std::unique_ptr<const Program>& program, bool optimize, const OperandList& inputs);
