@@ -1,7 +1,9 @@
 #include "passes/optimize.h"
 
+#include "passes/drop_copies.h"
 #include "passes/fuse_activations.h"
 #include "passes/fuse_attention.h"
+#include "passes/fuse_chains.h"
 #include "passes/fuse_dilation.h"
 #include "passes/fuse_epilogues.h"
 #include "passes/fuse_norms.h"
@@ -16,6 +18,7 @@ namespace frieze {
 absl::Status Optimize(Graph& graph, Analysis& analysis) {
   Simplifier simplify(analysis);
   Rewrite(graph, analysis, [&](Builder& b) { return simplify(b); });
+  DropNeedlessCopies(graph, analysis);
   FuseActivations(graph, analysis);
   UnflattenTransposes(graph, analysis);
   FuseAttention(graph, analysis);
@@ -25,6 +28,8 @@ absl::Status Optimize(Graph& graph, Analysis& analysis) {
   FuseNorms(graph, analysis);
   FuseTransposes(graph, analysis);
   FuseEpilogues(graph, analysis);
+  DropNeedlessTransposes(graph, analysis);
+  FuseChains(graph, analysis);
   FRIEZE_TRY(RewriteBodies(graph, analysis, Optimize));
   // The graph had no conflict before, so one now is a pass's doing.
   const absl::Status status = analysis.status();

@@ -76,7 +76,7 @@ TEST_F(Fusions, OnlyAChoiceThatKeepsThePositiveIsARectifier) {
   const Wire negative = x<0, large = x> 1, tripled = x * 3;
   Output(Where(negative, x, tripled));
   Output(Where(large, x, tripled));
-  EXPECT_EQ(Optimised({kRamp}), "PRelu LeakyRelu LeakyRelu Less Mul Select Greater Select");
+  EXPECT_EQ(Optimised({kRamp}), "PRelu LeakyRelu LeakyRelu Mul Less Select Greater Select");
 }
 
 TEST_F(Fusions, ASpeltActivationEndsInAnEpilogue) {

@@ -88,7 +88,7 @@ TEST_F(Passes, ChannelsStayLastThroughConcatBroadcastingAndReduction) {
   const Wire both = Add(Concat{1}, {Conv3x3(x, 3, 2), Conv3x3(x, 3, 4)});
   Output(Add(Reduce{Reducer::kMean}, {both * Input("f32[H,W]"), Const("i64 [2,3]")}));
   EXPECT_EQ(Optimised({RandomTensor({1, 3, 4, 5}), RandomTensor({4, 5})}),
-            "Transpose Conv Conv Concat Transpose Mul ReduceMean");
+            "Transpose Conv Conv Concat Mul ReduceMean");
 }
 
 TEST_F(Passes, ZeroPaddingGoesIntoTheConvolution) {
