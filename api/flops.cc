@@ -6,6 +6,7 @@
 #include "ops/conv_transpose.h"
 #include "ops/einsum.h"
 #include "ops/fused/attention.h"
+#include "ops/fused/chain.h"
 #include "ops/matmul.h"
 #include "ops/pool.h"
 #include "ops/recurrent.h"
@@ -86,6 +87,7 @@ bool IsView(const Op& op) { return IsAmong(op, kViews); }
 Dim Flops(const Op& op, std::span<const Dims> inputs, const Dims& output) {
   if (IsView(op) || IsAmong(op, kMovers)) return 0;
   if (const std::optional<Dim> products = MultiplyAdds(op, inputs, output)) return 2 * *products;
+  if (const auto* chain = op.As<Chain>()) return std::ssize(chain->links) * Product(output);
   const bool shrinks =
       op.As<Reduce>() || op.As<ArgReduce>() || op.As<Pool>() || op.As<GlobalPool>();
   return Product(shrinks ? inputs[0] : output);

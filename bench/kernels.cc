@@ -70,8 +70,9 @@ class Net : public Emitter {
     std::vector<const Value*> values;
     for (const Value& input : inputs_) values.push_back(&input);
     const ExecutorPool* plan = OrThrow(program->Choose(values));
-    OrThrow(plan->Run(values, {workers}));
-    while (state.KeepRunning()) OrThrow(plan->Run(values, {workers}));
+    const auto run = [&] { OrThrow(plan->Run(values, {workers}, [](size_t, const Value&) {})); };
+    run();  // The first finds the sizes.
+    while (state.KeepRunning()) run();
   }
 
   SessionOptions options;
