@@ -1,100 +1,109 @@
 #include "kernels/attention.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "core/memory.h"
-#include "kernels/normalize.h"
+#include "kernels/attention_loops.h"
+#include "kernels/gemm.h"
 
 namespace frieze::kernels {
 namespace {
-
-// A block's scores should fit the second-level cache beside the keys or the values, but each block
-// reads all of those, and so needs enough rows to pay for that.
-int64_t BlockRows(int64_t keys) {
-  constexpr int64_t kScores = int64_t{32} * 1024;
-  return kTileRows * std::clamp<int64_t>(kScores / kTileRows / (keys + 1), 8, 24);
-}
 
 int64_t Aligned(int64_t floats) { return RoundUp(floats, kAlignment / sizeof(float)); }
 
 }  // namespace
 
+std::vector<int64_t> Offsets(Ints shape, Ints strides) {
+  std::vector<int64_t> offsets(Product(shape));
+  int64_t done = 1;
+  for (size_t axis = shape.size(); axis-- > 0; done *= shape[axis]) {
+    for (int64_t i = done; i < done * shape[axis]; ++i) {
+      offsets[i] = offsets[i - done] + strides[axis];
+    }
+  }
+  return offsets;
+}
+
 AttentionPlan::AttentionPlan(AttentionLayout layout, float scale, bool zeroes_nans,
                              const Workers& workers)
     : layout_(std::move(layout)),
-      row_axis_(layout_.shape.size() - 2),
-      keys_{.depth = layout_.depth,
-            .columns = layout_.keys,
-            .depth_stride = layout_.k.back(),
-            .column_stride = layout_.k[row_axis_]},
-      values_{.depth = layout_.keys,
-              .columns = layout_.shape.back(),
-              .depth_stride = layout_.v[row_axis_],
-              .column_stride = layout_.v.back()},
-      scales_(layout_.keys, scale),
+      scale_(scale),
       zeroes_nans_(zeroes_nans),
-      block_rows_(std::min(BlockRows(layout_.keys), layout_.shape[row_axis_])),
       workers_(Product(layout_.shape) > kLeastProductsToShare / 4 / (layout_.keys + 1) ? workers
                                                                                        : Workers()),
-      values_start_(Aligned(PackedSize(keys_))),
-      scores_start_(values_start_ + Aligned(PackedSize(values_))),
-      floats_each_(scores_start_ + Aligned(block_rows_ * layout_.keys)),
-      packed_heads_(workers_.count()) {}
-
-int64_t AttentionPlan::Offset(Ints strides, int64_t head, int64_t row) const {
-  int64_t offset = row * strides[row_axis_];
-  for (size_t axis = row_axis_; axis-- > 0; head /= layout_.shape[axis]) {
-    offset += head % layout_.shape[axis] * strides[axis];
-  }
-  return offset;
+      floats_each_(Aligned(AttentionScratchFloats(layout_.depth, layout_.shape.back()))),
+      q_(PlacesOf(layout_.q)),
+      y_(PlacesOf(layout_.y)),
+      copied_heads_(workers_.count()) {
+  for (const AttentionLayout::Mask& mask : layout_.masks) masks_.push_back(PlacesOf(mask.strides));
+  k_ = MatricesOf(layout_.k, layout_.depth, layout_.depth);
+  v_ = MatricesOf(layout_.v, layout_.shape.back(), PaddedColumns(layout_.shape.back()));
 }
 
-void AttentionPlan::Attend(const AttentionBuffers& block, int64_t rows, float* scores) const {
-  const int64_t keys = layout_.keys;
-  Epilogue scoring = {.y = scores,
-                      .y_stride = keys,
-                      .scale = scales_.data(),
-                      .residual = block.mask,
-                      .residual_stride = layout_.mask[row_axis_]};
-  if (block.mask != nullptr && layout_.mask.back() == 0) {
-    for (int64_t row = 0; row < rows; ++row) {
-      std::fill_n(scores + row * keys, keys, block.mask[row * scoring.residual_stride]);
-    }
-    scoring.residual = scores;
-    scoring.residual_stride = keys;
+AttentionPlan::Places AttentionPlan::PlacesOf(Ints strides) const {
+  Shape heads(layout_.shape.begin(), layout_.shape.end() - 1), queries = heads;
+  for (size_t axis = 0; axis < heads.size(); ++axis) {
+    const bool shared = axis + 1 == heads.size() || (layout_.k[axis] == 0 && layout_.v[axis] == 0);
+    (shared ? heads : queries)[axis] = 1;
   }
-  Gemm(block.q, rows, layout_.q[row_axis_], block.k, layout_.depth, keys, scoring, Workers());
+  return {Offsets(heads, strides), Offsets(queries, strides)};
+}
 
-  const int64_t shape[] = {rows, keys};
-  Softmax(scores, AroundAxis(shape, 1), /*log=*/false, scores, Workers());
-  // If any of a softmax is NaN, all of it is.
-  for (float* row = scores; zeroes_nans_ && row < scores + rows * keys; row += keys) {
-    if (std::isnan(*row)) std::fill_n(row, keys, 0.0f);
+AttentionPlan::Matrices AttentionPlan::MatricesOf(Ints strides, int64_t columns,
+                                                  int64_t padded_columns) {
+  Matrices matrices = {.heads = PlacesOf(strides).heads, .stride = strides.last(2)[0]};
+  // Rows that lie far apart compete for a few sets of the cache.
+  const bool pays = matrices.stride > columns && std::ssize(q_.queries) > kBlockQueries;
+  if (pays || padded_columns != columns || (strides.back() != 1 && columns > 1)) {
+    matrices.copy.emplace(DType::kFloat32, Shape{layout_.keys, columns},
+                          View{{matrices.stride, strides.back()}}, View{{padded_columns, 1}});
+    matrices.stride = padded_columns;
+    matrices.copy_start = floats_each_;
+    floats_each_ += Aligned(layout_.keys * padded_columns);
   }
-  Gemm(scores, rows, keys, block.v, keys, values_.columns,
-       {.y = block.y, .y_stride = layout_.y[row_axis_]}, Workers());
+  return matrices;
+}
+
+const float* AttentionPlan::Matrices::Of(const float* data, int64_t head, bool is_copied,
+                                         float* scratch) const {
+  if (!copy) return data + heads[head];
+  if (!is_copied) copy->Run(data + heads[head], scratch + copy_start, Workers());
+  return scratch + copy_start;
 }
 
 void AttentionPlan::Run(const AttentionBuffers& buffers, float* scratch) {
-  const int64_t heads = Product(Ints(layout_.shape).first(row_axis_));
-  const int64_t queries = layout_.shape[row_axis_];
-  const int64_t blocks = DivideUp(queries, block_rows_);
-  std::fill(packed_heads_.begin(), packed_heads_.end(), -1);
-  workers_.For(heads * blocks, [&](int64_t task, int worker) {
-    const int64_t head = task / blocks, first = task % blocks * block_rows_;
-    float* own = scratch + worker * floats_each_;
-    if (std::exchange(packed_heads_[worker], head) != head && layout_.keys > 0) {
-      PackWeights(keys_, buffers.k + Offset(layout_.k, head, 0), own, Workers());
-      PackWeights(values_, buffers.v + Offset(layout_.v, head, 0), own + values_start_, Workers());
+  if (layout_.keys == 0) {
+    std::fill_n(buffers.y, Product(layout_.shape), 0.0f);
+    return;
+  }
+  const int64_t queries = std::ssize(q_.queries), blocks = DivideUp(queries, kBlockQueries);
+  std::fill(copied_heads_.begin(), copied_heads_.end(), -1);
+  workers_.For(std::ssize(q_.heads) * blocks, [&](int64_t task, int worker) {
+    const int64_t head = task / blocks, first = task % blocks * kBlockQueries;
+    float* const own = scratch + worker * floats_each_;
+    const bool is_copied = std::exchange(copied_heads_[worker], head) == head;
+    std::array<BlockMask, kMostMasks> masks;
+    for (size_t i = 0; i < masks_.size(); ++i) {
+      masks[i] = {{buffers.masks[i] + masks_[i].heads[head], &masks_[i].queries[first],
+                   layout_.masks[i].strides.back()},
+                  layout_.masks[i].replaces};
     }
-    Attend({.q = buffers.q + Offset(layout_.q, head, first),
-            .k = own,
-            .v = own + values_start_,
-            .mask = buffers.mask ? buffers.mask + Offset(layout_.mask, head, first) : nullptr,
-            .y = buffers.y + Offset(layout_.y, head, first)},
-           std::min(block_rows_, queries - first), own + scores_start_);
+    Attend({.queries = std::min(kBlockQueries, queries - first),
+            .keys = layout_.keys,
+            .depth = layout_.depth,
+            .width = layout_.shape.back(),
+            .scale = scale_,
+            .zeroes_nans = zeroes_nans_,
+            .q = {buffers.q + q_.heads[head], &q_.queries[first], layout_.q.back()},
+            .masks = std::span(masks).first(masks_.size()),
+            .k = k_.Of(buffers.k, head, is_copied, own),
+            .k_stride = k_.stride,
+            .v = v_.Of(buffers.v, head, is_copied, own),
+            .v_stride = v_.stride,
+            .y = buffers.y + y_.heads[head],
+            .y_rows = &y_.queries[first]},
+           own);
   });
 }
 

@@ -1,37 +1,49 @@
-// softmax(Q Kᵀ * scale + mask) V, a head and a block of queries at a time, so that the scores stay
-// in cache from the product that makes them to the one that uses them.
+// softmax(Q Kᵀ * scale + masks) V, a block of queries and a stretch of keys at a time, so that the
+// scores stay in cache from the product that makes them to the one that uses them.
 
 #ifndef FRIEZE_KERNELS_ATTENTION_H_
 #define FRIEZE_KERNELS_ATTENTION_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "core/shapes.h"
 #include "core/workers.h"
-#include "kernels/gemm.h"
+#include "kernels/strided_copy.h"
 
 namespace frieze::kernels {
 
+inline constexpr int kMostMasks = 3;
+
+// The offset of each element of a view, in row-major order.
+std::vector<int64_t> Offsets(Ints shape, Ints strides);
+
 struct AttentionLayout {
-  Shape shape;  // Of the result: [heads..., queries, width], with no size of 0.
+  struct Mask {
+    std::vector<int64_t> strides = {};  // [heads..., queries, keys]
+    bool replaces = false;  // Where it is not 0 it takes the score's place. Otherwise it is added.
+  };
+
+  Shape shape = {};  // Of the result: [heads..., queries, width], with no size of 0.
   int64_t keys = 0;
   int64_t depth = 0;
 
-  // Strides, in elements. Rows of Q and y are dense; a row of the mask is dense or one number.
-  std::vector<int64_t> q;     // [heads..., queries, depth]
-  std::vector<int64_t> k;     // [heads..., keys, depth]
-  std::vector<int64_t> v;     // [heads..., keys, width]
-  std::vector<int64_t> mask;  // [heads..., queries, keys]
-  std::vector<int64_t> y;     // [heads..., queries, width]
+  // Strides, in elements. Rows of y are dense, and y has no gaps.
+  std::vector<int64_t> q = {};  // [heads..., queries, depth]
+  std::vector<int64_t> k = {};  // [heads..., keys, depth]
+  std::vector<int64_t> v = {};  // [heads..., keys, width]
+  std::vector<int64_t> y = {};  // [heads..., queries, width]
+  std::vector<Mask> masks = {};
 };
 
 struct AttentionBuffers {
   const float* q = nullptr;
   const float* k = nullptr;
   const float* v = nullptr;
-  const float* mask = nullptr;  // May be null.
+  std::array<const float*, kMostMasks> masks = {};
   float* y = nullptr;
 };
 
@@ -46,25 +58,35 @@ class AttentionPlan {
   void Run(const AttentionBuffers& buffers, float* scratch);
 
  private:
-  // Where a row of one head starts, in the operand that has these strides.
-  int64_t Offset(Ints strides, int64_t head, int64_t row) const;
-  // `block` starts at the first of `rows` queries, and its K and V are packed.
-  void Attend(const AttentionBuffers& block, int64_t rows, float* scores) const;
+  // Heads that share their keys and values count as one, with the queries of them all. Query i of
+  // head h then starts at heads[h] + queries[i].
+  struct Places {
+    std::vector<int64_t> heads = {};
+    std::vector<int64_t> queries = {};
+  };
+
+  // Keys or values, which are read where they lie unless a dense copy is needed, or would pay.
+  struct Matrices {
+    std::vector<int64_t> heads = {};
+    int64_t stride = 0;
+    std::optional<StridedCopy> copy = {};
+    int64_t copy_start = 0;  // In a worker's scratch.
+
+    const float* Of(const float* data, int64_t head, bool is_copied, float* scratch) const;
+  };
+
+  Places PlacesOf(Ints strides) const;
+  Matrices MatricesOf(Ints strides, int64_t columns, int64_t padded_columns);
 
   AttentionLayout layout_;
-  size_t row_axis_;
-  WeightLayout keys_;
-  WeightLayout values_;
-  std::vector<float> scales_;  // One for each key.
+  float scale_;
   bool zeroes_nans_;
-  int64_t block_rows_;
   Workers workers_;
-
-  // A worker's scratch holds packed keys, packed values, and scores.
-  int64_t values_start_;
-  int64_t scores_start_;
   int64_t floats_each_;
-  std::vector<int64_t> packed_heads_;  // Whose keys and values each worker has.
+  Places q_, y_;
+  std::vector<Places> masks_;
+  Matrices k_, v_;
+  std::vector<int64_t> copied_heads_;  // Whose keys and values each worker has.
 };
 
 }  // namespace frieze::kernels

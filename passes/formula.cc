@@ -1,6 +1,7 @@
 #include "passes/formula.h"
 
 #include <cmath>
+#include <numeric>
 
 namespace frieze {
 
@@ -12,6 +13,10 @@ Formula Formula::input(size_t i) const {
 std::vector<std::array<Formula, 2>> Formula::EitherWay(BinaryFn fn) const {
   if (!Is(fn)) return {};
   return {{input(0), input(1)}, {input(1), input(0)}};
+}
+
+bool Formula::Has(const Dims& shape) const {
+  return rank() && Same(*builder_->shape(edge_), shape);
 }
 
 std::optional<double> Formula::number() const {
@@ -40,6 +45,12 @@ Formula Formula::Unscaled(double& factor) const {
     if (const std::optional<double> by = other.number()) return scaled(term, *by);
   }
   return {};
+}
+
+std::vector<int64_t> Unmoved(size_t rank) {
+  std::vector<int64_t> order(rank);
+  std::iota(order.begin(), order.end(), 0);
+  return order;
 }
 
 }  // namespace frieze

@@ -42,6 +42,7 @@ class Formula {
   std::vector<std::array<Formula, 2>> EitherWay(BinaryFn fn) const;
 
   std::optional<int> rank() const { return *this ? builder_->rank(edge_) : std::nullopt; }
+  bool Has(const Dims& shape) const;  // Whether that is known to be its shape.
   bool is_float() const { return *this && builder_->dtype(edge_) == DType::kFloat32; }
   bool is_constant() const { return *this && builder_->graph().weight(edge_) != nullptr; }
   // The value of a finite float32 constant of one element. Its rank may be any.
@@ -55,6 +56,9 @@ class Formula {
   const Builder* builder_ = nullptr;
   Edge edge_ = Edge::kNone;
 };
+
+// The order of a Transpose that moves no axis.
+std::vector<int64_t> Unmoved(size_t rank);
 
 }  // namespace frieze
 

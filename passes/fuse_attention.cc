@@ -1,11 +1,13 @@
 #include "passes/fuse_attention.h"
 
 #include <cmath>
-#include <numeric>
+#include <tuple>
 #include <utility>
 
+#include "ops/expand.h"
 #include "ops/fused/attention.h"
 #include "ops/matmul.h"
+#include "ops/reshape.h"
 #include "ops/select.h"
 #include "ops/softmax.h"
 #include "passes/formula.h"
@@ -24,36 +26,107 @@ const MatMul* AsBareProduct(Formula term) {
   return is_bare ? op : nullptr;
 }
 
-Order Unmoved(int rank) {
-  Order order(rank);
-  std::iota(order.begin(), order.end(), 0);
-  return order;
-}
-
-// A transpose of `term`, times a number.
+// A transpose of `term`, times a number, with each head repeated `group` times.
 struct Source {
   Formula term;
   Order order;
   double scale = 1;
+  int64_t group = 1;
 };
 
-enum class Role : uint8_t { kQueries, kKeys, kValues };
+// If `term` is x with each slice along `axis` repeated, x; and `times` says how often. Exporters
+// add an axis of size 1 after that one, expand it, and merge the two.
+Formula Unrepeated(const Builder& b, Formula term, int64_t axis, int64_t& times) {
+  const Formula wide = term.input(0), narrow = wide.input(0), x = narrow.input(0);
+  if (!term.As<Reshape>() || !(wide.As<Expand>() || wide.As<Tile>()) ||
+      !(narrow.As<Unsqueeze>() || narrow.As<Reshape>()) || x.rank() != term.rank() ||
+      wide.rank() != *term.rank() + 1) {
+    return {};
+  }
+  const Dims widened = *b.shape(wide.edge());
+  const int64_t count = widened[axis + 1].constant().value_or(0);
+  Dims merged = *b.shape(x.edge()), split = merged;
+  merged[axis] *= count;
+  split.insert(split.begin() + axis + 1, 1);
+  if (count < 1 || !narrow.Has(split) || !term.Has(merged)) return {};
+  split[axis + 1] = count;
+  if (!Same(split, widened)) return {};
+  times = count;
+  return x;
+}
 
 // Looks back from an operand through what Attention can do as it reads.
-Source Trace(const Builder& b, Formula term, int rank, bool transposed, Role role) {
+Source Trace(const Builder& b, Formula term, bool transposed, bool scales, bool groups) {
+  const int rank = *term.rank();
   Source source = {term, Unmoved(rank)};
   if (transposed) std::swap(source.order[rank - 2], source.order[rank - 1]);
   while (true) {
     if (const std::optional<Order> earlier = TransposeOrder(b, source.term.node())) {
-      if (role == Role::kQueries && earlier->back() != rank - 1) return source;
       for (int64_t& axis : source.order) axis = (*earlier)[axis];
       source.term = source.term.input(0);
       continue;
     }
-    const Formula unscaled = role == Role::kValues ? Formula() : source.term.Unscaled(source.scale);
-    if (!unscaled) return source;
-    source.term = unscaled;
+    Formula next = scales ? source.term.Unscaled(source.scale) : Formula();
+    if (!next && groups && source.group == 1) {
+      next = Unrepeated(b, source.term, source.order[rank - 3], source.group);
+    }
+    if (!next) return source;
+    source.term = next;
   }
+}
+
+// Something that is added to the scores, or that takes their place where a condition says so.
+struct Mask {
+  Formula value;
+  Formula condition = {};
+  bool replaces_if = false;
+};
+
+// What a Softmax reads: a product, scaled and then masked in turn.
+struct Scores {
+  Formula product;
+  double scale = 1;
+  std::vector<Mask> masks = {};
+};
+
+bool IsNonzeroNumber(const Builder& b, Formula term) {
+  const std::optional<Tensor> value = term.is_constant() ? b.tensor(term.edge()) : std::nullopt;
+  return value && value->size() == 1 && value->values<float>()[0] != 0;
+}
+
+std::optional<Scores> AsScores(const Builder& b, Formula term, const std::vector<int>& readers,
+                               int most_masks) {
+  const auto read_once = [&](Formula part) { return part && readers[Index(part.edge())] == 1; };
+  if (!read_once(term)) return std::nullopt;
+  std::vector<std::pair<Formula, Mask>> readings;
+  for (const auto& [rest, value] : term.EitherWay(BinaryFn::kAdd)) {
+    readings.emplace_back(rest, Mask{value});
+  }
+  for (const int side : {1, 2}) {
+    if (!term.As<Select>() || !IsNonzeroNumber(b, term.input(side))) continue;
+    readings.emplace_back(term.input(3 - side), Mask{term.input(side), term.input(0), side == 1});
+  }
+  for (const auto& [rest, mask] : readings) {
+    std::optional<Scores> scores =
+        most_masks > 0 ? AsScores(b, rest, readers, most_masks - 1) : std::nullopt;
+    if (!scores) continue;
+    scores->masks.push_back(mask);
+    return scores;
+  }
+  double scale = 1;
+  while (read_once(term) && !term.As<MatMul>()) term = term.Unscaled(scale);
+  if (!read_once(term) || AsBareProduct(term) == nullptr) return std::nullopt;
+  return Scores{term, scale};
+}
+
+void AddMask(Builder& b, const Mask& mask, FusedAttention& op, Edges& inputs) {
+  using enum FusedAttention::Mask;
+  op.masks.push_back(mask.condition ? kReplacing : kAdded);
+  inputs.push_back(mask.value.edge());
+  if (!mask.condition) return;
+  Edges choice = {mask.condition.edge(), b.AddConstant(ScalarTensor(0.0f)), mask.value.edge()};
+  if (mask.replaces_if) std::swap(choice[1], choice[2]);
+  inputs.back() = b.Add(Select(), choice);
 }
 
 std::optional<Edges> FuseProducts(Builder& b, const std::vector<int>& readers) {
@@ -72,37 +145,36 @@ std::optional<Edges> FuseProducts(Builder& b, const std::vector<int>& readers) {
                            weights.input(1).number() == 0 && read(weights.input(2), 2);
   if (zeroes_nans) weights = weights.input(2);
   const auto* softmax = weights.As<Softmax>();
-  if (softmax == nullptr || softmax->log || WrapAxis(softmax->axis, rank) != rank - 1 ||
-      !read(weights.input(0), 1)) {
+  if (softmax == nullptr || softmax->log || WrapAxis(softmax->axis, rank) != rank - 1) {
     return std::nullopt;
   }
 
-  std::vector<std::array<Formula, 2>> sums = weights.input(0).EitherWay(BinaryFn::kAdd);
-  if (sums.empty()) sums.push_back({weights.input(0), Formula()});
-  for (auto [scores, mask] : sums) {
-    double scale = 1;
-    while (read(scores, 1) && !scores.As<MatMul>()) scores = scores.Unscaled(scale);
-    const MatMul* first = AsBareProduct(scores);
-    if (first == nullptr || !read(scores, 1) || scores.input(0).rank() != rank ||
-        scores.input(1).rank() != rank || root.input(1).rank() != rank) {
-      continue;
-    }
-    const Source q = Trace(b, scores.input(0), rank, false, Role::kQueries);
-    const Source k = Trace(b, scores.input(1), rank, !first->transpose_b, Role::kKeys);
-    const Source v = Trace(b, root.input(1), rank, second->transpose_b, Role::kValues);
-    const auto whole_scale = static_cast<float>(scale * q.scale * k.scale);
-    // A MatMul packs a constant once, and shares it with the other plan.
-    if (k.term.is_constant() || v.term.is_constant() || !std::isnormal(whole_scale)) continue;
-    Edges inputs = {q.term.edge(), k.term.edge(), v.term.edge()};
-    if (mask) inputs.push_back(mask.edge());
-    b.SetOrigin(weights.node()->origin);
-    return Edges{b.Add(FusedAttention{.orders = {q.order, k.order, v.order},
-                                      .output_order = Unmoved(rank),
-                                      .scale = whole_scale,
-                                      .zeroes_nans = zeroes_nans},
-                       inputs)};
-  }
-  return std::nullopt;
+  const std::optional<Scores> scores =
+      AsScores(b, weights.input(0), readers, FusedAttention::kMostMasks);
+  if (!scores) return std::nullopt;
+  const Formula queries = scores->product.input(0), keys = scores->product.input(1);
+  const Formula values = root.input(1);
+  if (queries.rank() != rank || keys.rank() != rank || values.rank() != rank) return std::nullopt;
+  const auto trace_both = [&](bool groups) {
+    return std::pair(Trace(b, keys, !scores->product.As<MatMul>()->transpose_b, true, groups),
+                     Trace(b, values, second->transpose_b, false, groups));
+  };
+  const Source q = Trace(b, queries, false, true, false);
+  auto [k, v] = trace_both(true);
+  if (k.group != v.group) std::tie(k, v) = trace_both(false);
+  const auto scale = static_cast<float>(scores->scale * q.scale * k.scale);
+  // A MatMul packs a constant once, and shares it with the other plan.
+  if (k.term.is_constant() || v.term.is_constant() || !std::isnormal(scale)) return std::nullopt;
+
+  FusedAttention op = {.orders = {q.order, k.order, v.order},
+                       .output_order = Unmoved(rank),
+                       .group = k.group,
+                       .scale = scale,
+                       .zeroes_nans = zeroes_nans};
+  Edges inputs = {q.term.edge(), k.term.edge(), v.term.edge()};
+  b.SetOrigin(weights.node()->origin);
+  for (const Mask& mask : scores->masks) AddMask(b, mask, op, inputs);
+  return Edges{b.Add(op, inputs)};
 }
 
 std::optional<Edges> AbsorbTranspose(Builder& b, const std::vector<int>& readers) {

@@ -5,8 +5,9 @@
 
 namespace frieze {
 
-// Replaces float32 softmax(Q Kᵀ * scale + mask) V by one op, which also takes over the
-// Transposes that split and join the heads. The scale may be on Q, K, their product or all three.
+// Replaces float32 softmax(Q Kᵀ * scale + masks) V by one op, which also takes over the
+// Transposes that split and join the heads, and the repeating of keys and values for grouped heads.
+// The scale may be on Q, K, their product or all three. A mask may be added, or be a Select.
 void FuseAttention(Graph& graph, Analysis& analysis);
 
 }  // namespace frieze

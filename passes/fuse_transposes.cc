@@ -1,6 +1,5 @@
 #include "passes/fuse_transposes.h"
 
-#include <numeric>
 #include <utility>
 
 #include "ops/gather.h"
@@ -17,8 +16,7 @@ namespace frieze {
 namespace {
 
 std::vector<int64_t> LastTwoSwapped(size_t rank) {
-  std::vector<int64_t> order(rank);
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<int64_t> order = Unmoved(rank);
   std::swap(order[rank - 2], order[rank - 1]);
   return order;
 }
@@ -59,6 +57,31 @@ std::optional<Edges> UnflattenPixels(Builder& b) {
   return Edges{b.Add(Reshape(), {moved, b.Add(Gather(), {sizes, b.AddInts({0, 2, 1})})})};
 }
 
+// [..., K] to [R, K], times [K, N], perhaps plus [N], to [..., N].
+std::optional<Edges> UnflattenProduct(Builder& b, const std::vector<int>& readers) {
+  const Formula sum(b, b.input(0));
+  const bool has_bias = sum.Is(BinaryFn::kAdd) && sum.input(1).rank() == 1;
+  const Formula product = has_bias ? sum.input(0) : sum, flat = product.input(0), x = flat.input(0);
+  const auto* op = product.As<MatMul>();
+  if (!b.node().op.As<Reshape>() || op == nullptr || op->transpose_a ||
+      product.node()->inputs.size() != 2 || product.input(1).rank() != 2 || flat.rank() != 2 ||
+      !(flat.As<Reshape>() || flat.As<Flatten>()) || x.rank() < 2 ||
+      readers[Index(sum.edge())] != 1 || readers[Index(product.edge())] != 1) {
+    return std::nullopt;
+  }
+  Dims shape = *b.shape(x.edge());
+  if (!Same(shape.back(), b.shape(flat.edge())->back())) return std::nullopt;
+  shape.back() = b.shape(product.edge())->back();
+  if (!Formula(b, b.output(0)).Has(shape) || !Same(shape.back(), b.shape(sum.edge())->back())) {
+    return std::nullopt;
+  }
+  MatMul whole = *op;
+  whole.ranks = MatMul::Ranks::kAny;
+  b.SetOrigin(product.node()->origin);
+  const Edge y = b.Add(whole, {x.edge(), product.input(1).edge()});
+  return Edges{has_bias ? b.Add(Binary{BinaryFn::kAdd}, {y, sum.input(1).edge()}) : y};
+}
+
 std::optional<Edges> Unflatten(Builder& b) {
   return b.node().op.As<Transpose>() ? UnflattenPixels(b) : UnflattenBatch(b);
 }
@@ -78,7 +101,9 @@ std::optional<Edges> AbsorbTranspose(Builder& b) {
 
 void UnflattenTransposes(Graph& graph, Analysis& analysis) {
   // A size that was inferred backwards may owe its value to the very Reshapes that would go.
-  if (!analysis.facts().inferred_backwards) Rewrite(graph, analysis, Unflatten);
+  if (analysis.facts().inferred_backwards) return;
+  Rewrite(graph, analysis, Unflatten);
+  RewriteCounting(graph, analysis, UnflattenProduct);
 }
 
 void FuseTransposes(Graph& graph, Analysis& analysis) { Rewrite(graph, analysis, AbsorbTranspose); }

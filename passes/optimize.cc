@@ -8,9 +8,11 @@
 #include "passes/fuse_epilogues.h"
 #include "passes/fuse_norms.h"
 #include "passes/fuse_padding.h"
+#include "passes/fuse_rotary.h"
 #include "passes/fuse_transposes.h"
 #include "passes/layout.h"
 #include "passes/rewrite.h"
+#include "passes/share.h"
 #include "passes/simplify.h"
 
 namespace frieze {
@@ -19,9 +21,12 @@ absl::Status Optimize(Graph& graph, Analysis& analysis) {
   Simplifier simplify(analysis);
   Rewrite(graph, analysis, [&](Builder& b) { return simplify(b); });
   DropNeedlessCopies(graph, analysis);
+  ShareSizes(graph, analysis);
   FuseActivations(graph, analysis);
   UnflattenTransposes(graph, analysis);
   FuseAttention(graph, analysis);
+  FuseRotary(graph, analysis);
+  ShareDuplicates(graph, analysis);
   FuseDilation(graph, analysis);
   FusePadding(graph, analysis);
   MoveChannelsLast(graph, analysis);

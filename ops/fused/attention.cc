@@ -6,15 +6,18 @@
 #include "inference/binder.h"
 #include "inference/solver.h"
 #include "kernels/attention.h"
+#include "kernels/attention_loops.h"
 
 namespace frieze {
 namespace {
 
-constexpr int kMask = 3;
+constexpr int kFirstMask = 3;
+static_assert(FusedAttention::kMostMasks == kernels::kMostMasks);
 
 template <class T>
 std::vector<T> Permuted(const std::vector<T>& items, Ints order) {
   std::vector<T> permuted;
+  permuted.reserve(order.size() + 1);
   for (const int64_t axis : order) permuted.push_back(items[axis]);
   return permuted;
 }
@@ -31,24 +34,43 @@ std::vector<int64_t> BroadcastStrides(Ints shape, size_t rank) {
   return strides;
 }
 
+// Cuts the last axis of heads in two: the groups, and the heads within one.
+void SplitGroups(int64_t group, kernels::AttentionLayout& layout) {
+  const auto split = [](std::vector<int64_t>& sizes, int64_t outer, int64_t inner) {
+    sizes.end()[-3] = outer;
+    sizes.insert(sizes.end() - 2, inner);
+  };
+  const auto split_strides = [&](std::vector<int64_t>& strides) {
+    split(strides, strides.end()[-3] * group, strides.end()[-3]);
+  };
+  split(layout.shape, layout.shape.end()[-3] / group, group);
+  split(layout.k, layout.k.end()[-3], 0);
+  split(layout.v, layout.v.end()[-3], 0);
+  split_strides(layout.q);
+  split_strides(layout.y);
+  for (kernels::AttentionLayout::Mask& mask : layout.masks) split_strides(mask.strides);
+}
+
 kernels::AttentionLayout LayoutOf(const FusedAttention& op, const Setup& setup) {
   const size_t rank = op.output_order.size();
-  const auto strides = [&](int i) {
-    return Permuted(BroadcastStrides(setup.input_shape(i), rank), op.orders[i]);
-  };
+  const auto strides = [&](int i) { return BroadcastStrides(setup.input_shape(i), rank); };
   std::vector<int64_t> back(rank);
   for (size_t axis = 0; axis < rank; ++axis) {
     back[op.output_order[axis]] = static_cast<int64_t>(axis);
   }
-  return {
-      .shape = Permuted(setup.output_shape(0), back),
-      .keys = setup.input_shape(2)[op.orders[2][rank - 2]],
-      .depth = setup.input_shape(0).back(),
-      .q = strides(0),
-      .k = strides(1),
-      .v = strides(2),
-      .mask = BroadcastStrides(setup.has_input(kMask) ? setup.input_shape(kMask) : Shape(), rank),
-      .y = Permuted(Strides(setup.output_shape(0)), back)};
+  kernels::AttentionLayout layout = {.shape = Permuted(setup.output_shape(0), back),
+                                     .keys = setup.input_shape(2)[op.orders[2][rank - 2]],
+                                     .depth = setup.input_shape(0)[op.orders[0].back()],
+                                     .q = Permuted(strides(0), op.orders[0]),
+                                     .k = Permuted(strides(1), op.orders[1]),
+                                     .v = Permuted(strides(2), op.orders[2]),
+                                     .y = Permuted(Strides(setup.output_shape(0)), back)};
+  for (int i = 0; i < std::ssize(op.masks); ++i) {
+    layout.masks.push_back(
+        {strides(kFirstMask + i), op.masks[i] == FusedAttention::Mask::kReplacing});
+  }
+  if (op.group > 1) SplitGroups(op.group, layout);
+  return layout;
 }
 
 }  // namespace
@@ -58,26 +80,22 @@ void FusedAttention::Rules(Solver& s) const {
   const int rank = static_cast<int>(output_order.size());
   s.Equal(y.dtype(), DType::kFloat32);
   s.Equal(y.rank(), rank);
-  const auto with_mask = [&](const Dims& mask) {
-    s.Given(s.input(0).shape(), s.input(1).shape(), s.input(2).shape(),
-            [&](const Dims& first, const Dims& second, const Dims& third) {
-              const Dims q = Permuted(first, orders[0]), k = Permuted(second, orders[1]);
-              const Dims v = Permuted(third, orders[2]);
-              s.Equal(q.back(), k.back(), "queries and keys of one depth");
-              Dims scores = s.Broadcast(HeadsOf(q), HeadsOf(k));
-              scores.insert(scores.end(), {q[rank - 2], k[rank - 2]});
-              scores = s.Broadcast(scores, mask);
-              s.Equal(scores.back(), v[rank - 2], "as many values as keys");
-              Dims result = s.Broadcast(HeadsOf(scores), HeadsOf(v));
-              result.insert(result.end(), {scores[rank - 2], v.back()});
-              s.Equal(y.shape(), Permuted(result, output_order));
-            });
-  };
-  if (s.has_input(kMask)) {
-    s.Given(s.input(kMask).shape(), with_mask);
-  } else {
-    with_mask({});
+  std::vector<Dims> shapes;
+  for (int i = 0; i < s.input_count(); ++i) {
+    if (!s.Given(s.input(i).shape(), [&](const Dims& shape) { shapes.push_back(shape); })) return;
   }
+  const Dims q = Permuted(shapes[0], orders[0]);
+  Dims k = Permuted(shapes[1], orders[1]), v = Permuted(shapes[2], orders[2]);
+  k[rank - 3] *= group;
+  v[rank - 3] *= group;
+  s.Equal(q.back(), k.back(), "queries and keys of one depth");
+  Dims scores = s.Broadcast(HeadsOf(q), HeadsOf(k));
+  scores.insert(scores.end(), {q[rank - 2], k[rank - 2]});
+  for (size_t i = kFirstMask; i < shapes.size(); ++i) scores = s.Broadcast(scores, shapes[i]);
+  s.Equal(scores.back(), v[rank - 2], "as many values as keys");
+  Dims result = s.Broadcast(HeadsOf(scores), HeadsOf(v));
+  result.insert(result.end(), {scores[rank - 2], v.back()});
+  s.Equal(y.shape(), Permuted(result, output_order));
 }
 
 KernelOr FusedAttention::Bind(Binder& /*b*/) const {
@@ -85,12 +103,45 @@ KernelOr FusedAttention::Bind(Binder& /*b*/) const {
     kernels::AttentionPlan plan(LayoutOf(op, setup), op.scale, op.zeroes_nans, setup.workers());
     setup.NeedScratch(plan.scratch_bytes());
     return [plan = std::move(plan)](const Call& call) mutable {
-      plan.Run({.q = call.in<float>(0),
-                .k = call.in<float>(1),
-                .v = call.in<float>(2),
-                .mask = call.in<float>(kMask),
-                .y = call.out<float>(0)},
-               call.scratch<float>());
+      kernels::AttentionBuffers buffers = {.q = call.in<float>(0),
+                                           .k = call.in<float>(1),
+                                           .v = call.in<float>(2),
+                                           .y = call.out<float>(0)};
+      for (int i = 0; i < kMostMasks; ++i) buffers.masks[i] = call.in<float>(kFirstMask + i);
+      plan.Run(buffers, call.scratch<float>());
+      return absl::OkStatus();
+    };
+  }};
+}
+
+void Rotary::Rules(Solver& s) const {
+  const Fact y = s.output(0);
+  s.Equal(y.dtype(), DType::kFloat32);
+  s.Given(s.input(0).shape(), s.input(1).shape(), s.input(2).shape(),
+          [&](const Dims& x, const Dims& cos, const Dims& sin) {
+            s.Equal(y.shape(), s.Broadcast(s.Broadcast(Permuted(x, order), cos), sin));
+          });
+}
+
+KernelOr Rotary::Bind(Binder& /*b*/) const {
+  return Kernel{.prepare = [order = order](Setup& setup) -> RunnerOr {
+    const Ints rows = Ints(setup.output_shape(0)).first(order.size() - 1);
+    const int64_t length = setup.output_shape(0).back();
+    const auto strides = [&](int i) {
+      return BroadcastStrides(setup.input_shape(i), order.size());
+    };
+    return [length, x = kernels::Offsets(rows, Permuted(strides(0), order)),
+            cos = kernels::Offsets(rows, strides(1)),
+            sin = kernels::Offsets(rows, strides(2))](const Call& call) {
+      constexpr int64_t kGrain = 8192;
+      const auto rotate = [&](int64_t begin, int64_t end) {
+        for (int64_t i = begin; i < end; ++i) {
+          kernels::RotateHalves(call.in<float>(0) + x[i], call.in<float>(1) + cos[i],
+                                call.in<float>(2) + sin[i], length / 2,
+                                call.out<float>(0) + i * length);
+        }
+      };
+      call.workers().ForRanges(std::ssize(x), DivideUp(kGrain, length), rotate);
       return absl::OkStatus();
     };
   }};

@@ -1,3 +1,5 @@
+// The ops that the optimiser makes of a transformer's attention. Both are in float32.
+
 #ifndef FRIEZE_OPS_FUSED_ATTENTION_H_
 #define FRIEZE_OPS_FUSED_ATTENTION_H_
 
@@ -10,20 +12,41 @@
 
 namespace frieze {
 
-// softmax(Q Kᵀ * scale + mask) V in float32, without the scores ever being whole in memory. Only
-// the optimiser makes it. The inputs are these, and they broadcast as the formula's steps would:
+// softmax(Q Kᵀ * scale + masks) V, without the scores ever being whole in memory. The inputs are
+// these, and they broadcast as the formula's steps would:
 //
 //   Q [heads..., queries, depth]   K [heads..., keys, depth]   V [heads..., keys, width]
-//   an optional mask, of at most their rank, [heads..., queries, keys]
+//   up to kMostMasks masks, of at most their rank, [heads..., queries, keys]
 struct FusedAttention {
+  static constexpr int kMostMasks = 3;
+
+  enum class Mask : uint8_t {
+    kAdded,
+    kReplacing,  // Where it is not 0, it takes the score's place.
+  };
+
   // Q, K and V are inputs 0 to 2 transposed by these, and the output is the formula's result
-  // transposed by that. The orders of Q and of the output leave the last axis where it is.
+  // transposed by that, which leaves the last axis where it is.
   std::array<std::vector<int64_t>, 3> orders;
   std::vector<int64_t> output_order;
+  int64_t group =
+      1;  // On the last axis of heads, each of K's and V's stands for this many in a row.
   float scale = 1;
+  std::vector<Mask> masks = {};
   bool zeroes_nans = false;  // A softmax that is NaN, as of a row that is all -inf, counts as 0.
 
   std::string_view name() const { return "Attention"; }
+  void Rules(Solver& s) const;
+  KernelOr Bind(Binder& b) const;
+};
+
+// The rotary embedding x * cos + concat(-second half of x, first half of x) * sin, along the last
+// axis. x is input 0 transposed by `order`, which leaves that axis where it is. Inputs 1 and 2, the
+// cosines and the sines, have all of that axis and broadcast to x on the others.
+struct Rotary {
+  std::vector<int64_t> order;
+
+  std::string_view name() const { return "Rotary"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
 };

@@ -1,0 +1,288 @@
+// The scores are held transposed, with a row for each key and a lane for each query. So neither
+// keys nor values need packing, and a softmax needs no sum across lanes. The keys are taken a
+// stretch at a time, and what has been summed is scaled down whenever a higher score turns up.
+
+#include "kernels/attention_loops.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "core/shapes.h"
+#include "kernels/vector_copy.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/attention_loops.cc"
+#include <hwy/foreach_target.h>  // Must come before highway.h.
+#include <hwy/highway.h>
+
+#include "kernels/math-inl.h"
+#include "kernels/tiles-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace frieze::kernels::HWY_NAMESPACE {
+namespace {
+
+// The keys whose scores fit in the first cache.
+constexpr int64_t kStretch = 132;
+
+// c[i][n] = c[i][n] * carry[i] + Σ a[i * a_stride + k * a_step] * b[k][n], or without a carry just
+// the sum. The columns are a whole number of vectors.
+struct StridedProduct {
+  const float* a;
+  int64_t a_stride, a_step;
+  const float* b;
+  int64_t b_stride;
+  float* c;
+  int64_t c_stride;
+  int64_t rows, depth, columns;
+  const float* carry;
+};
+
+// The tiles of kRows rows from `row`, over the columns [begin, end).
+template <int kRows, int kVectors>
+HWY_NOINLINE void MultiplyRows(const StridedProduct& p, int64_t row, int64_t begin, int64_t end) {
+  const float* a[kRows];
+  FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) a[r] = p.a + (row + r) * p.a_stride;
+  const int64_t a_step = p.a_step, a_end = p.depth * a_step;
+  const int64_t b_stride = p.b_stride, c_stride = p.c_stride;
+  for (int64_t column = begin; column < end; column += int64_t{kVectors} * kLanes) {
+    Vector sums[kRows][kVectors];
+    FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) {
+      FRIEZE_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = hn::Zero(kTag);
+    }
+    const float* b = p.b + column;
+#pragma GCC unroll 2
+    for (int64_t k = 0; k != a_end; k += a_step, b += b_stride) {
+      Vector w[kVectors];
+      FRIEZE_UNROLL for (int v = 0; v < kVectors; ++v) {
+        w[v] = hn::LoadU(kTag, b + int64_t{v} * kLanes);
+      }
+      FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) {
+        const Vector x = hn::Set(kTag, a[r][k]);
+        FRIEZE_UNROLL for (int v = 0; v < kVectors; ++v) {
+          sums[r][v] = hn::MulAdd(x, w[v], sums[r][v]);
+        }
+      }
+    }
+    float* const c = p.c + row * c_stride + column;
+    if (p.carry != nullptr) {
+      FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) {
+        const Vector carry = hn::Set(kTag, p.carry[row + r]);
+        FRIEZE_UNROLL for (int v = 0; v < kVectors; ++v) {
+          const Vector before = hn::LoadU(kTag, c + r * c_stride + int64_t{v} * kLanes);
+          sums[r][v] = hn::MulAdd(before, carry, sums[r][v]);
+        }
+      }
+    }
+    FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) {
+      FRIEZE_UNROLL for (int v = 0; v < kVectors; ++v) {
+        hn::StoreU(sums[r][v], kTag, c + r * c_stride + int64_t{v} * kLanes);
+      }
+    }
+  }
+}
+
+// Covers the columns from `begin` with the widest tiles that fit.
+template <int kRows, int kVectors>
+HWY_INLINE void MultiplyColumns(const StridedProduct& p, int64_t row, int64_t begin) {
+  const int64_t end = p.columns - (p.columns - begin) % (int64_t{kVectors} * kLanes);
+  if (begin < end) MultiplyRows<kRows, kVectors>(p, row, begin, end);
+  if constexpr (kVectors > 1) MultiplyColumns<kRows, kVectors / 2>(p, row, end);
+}
+
+template <int kRows = kTileRows>
+HWY_INLINE void MultiplyTile(const StridedProduct& p, int64_t row, int64_t height) {
+  if constexpr (kRows > 1) {
+    if (height < kRows) return MultiplyTile<kRows - 1>(p, row, height);
+  }
+  // A low tile is wider, to have enough sums in flight.
+  MultiplyColumns<kRows, kRows == 1 ? 8 : kRows == 2 ? 4 : kPanelVectors>(p, row, 0);
+}
+
+void Multiply(const StridedProduct& p) {
+  const RowTiles tiles(p.rows);
+  for (int64_t tile = 0, row = 0; tile < tiles.count(); ++tile) {
+    const int64_t end = tiles.FirstRow(tile + 1);
+    MultiplyTile(p, row, end - row);
+    row = end;
+  }
+}
+
+// Writes elements [first, first + count) of each row to that row's lane. `to` has `lanes` lanes,
+// and those past the rows get nothing but what is harmless.
+void Turn(const ListedRows& from, int64_t rows, int64_t first, int64_t count, int64_t lanes,
+          float* to) {
+  const float* const data = from.data + first * from.step;
+  if (std::count(from.rows, from.rows + rows, from.rows[0]) == rows) {
+    for (int64_t j = 0; j < count; ++j) {
+      const Vector same = hn::Set(kTag, data[from.rows[0] + j * from.step]);
+      for (int64_t i = 0; i < lanes; i += kLanes) hn::Store(same, kTag, to + j * lanes + i);
+    }
+    return;
+  }
+  for (int64_t j = 0; j < count && rows < lanes; ++j) {
+    hn::Store(hn::Zero(kTag), kTag, to + (j + 1) * lanes - kLanes);
+  }
+  for (int64_t begin = 0, end = 1; begin < rows; begin = end++) {
+    const int64_t stride = end < rows ? from.rows[end] - from.rows[begin] : 0;
+    while (end < rows && from.rows[end] - from.rows[end - 1] == stride) ++end;
+    if (from.step == 1 &&
+        VectorTranspose(reinterpret_cast<const uint32_t*>(data + from.rows[begin]), stride,
+                        end - begin, count, reinterpret_cast<uint32_t*>(to + begin), lanes)) {
+      continue;
+    }
+    for (int64_t i = begin; i < end; ++i) {
+      for (int64_t j = 0; j < count; ++j) to[j * lanes + i] = data[from.rows[i] + j * from.step];
+    }
+  }
+}
+
+// The softmax so far, of each query.
+struct Running {
+  // The highest score. It starts finite, so that a score of -inf has a weight of 0 and not NaN.
+  alignas(64) float peak[kBlockQueries];
+  alignas(64) float sum[kBlockQueries];    // Of the weights, each exp(score - peak).
+  alignas(64) float carry[kBlockQueries];  // What the last stretch scaled earlier weights by.
+};
+
+// Turns a stretch of scores into weights. A peak may miss a NaN, which will still spoil the sum.
+void Weigh(float* scores, int64_t keys, int64_t lanes, Running& running) {
+  for (int64_t i = 0; i < lanes; i += kLanes) {
+    float* const column = scores + i;
+    const Vector before = hn::Load(kTag, running.peak + i);
+    Vector even = before, odd = hn::Load(kTag, column + (keys - 1) * lanes);
+    for (int64_t j = 0; j + 1 < keys; j += 2) {
+      even = hn::Max(even, hn::Load(kTag, column + j * lanes));
+      odd = hn::Max(odd, hn::Load(kTag, column + (j + 1) * lanes));
+    }
+    const Vector peak = hn::Max(even, odd);
+    Vector sum = hn::Zero(kTag);
+#pragma GCC unroll 2
+    for (int64_t j = 0; j < keys; ++j) {
+      const Vector weight = ExpNonPositive(kTag, hn::Sub(hn::Load(kTag, column + j * lanes), peak));
+      hn::Store(weight, kTag, column + j * lanes);
+      sum = hn::Add(sum, weight);
+    }
+    const Vector carry = ExpNonPositive(kTag, hn::Sub(before, peak));
+    hn::Store(peak, kTag, running.peak + i);
+    hn::Store(carry, kTag, running.carry + i);
+    hn::Store(hn::MulAdd(hn::Load(kTag, running.sum + i), carry, sum), kTag, running.sum + i);
+  }
+}
+
+void ApplyMask(const float* mask, bool replaces, int64_t count, float* scores) {
+  const auto add = [](Vector score, Vector m) HWY_ATTR { return hn::Add(score, m); };
+  const auto replace = [](Vector score, Vector m)
+                           HWY_ATTR { return hn::IfThenElse(hn::Eq(m, hn::Zero(kTag)), score, m); };
+  if (replaces) return MapVectors(kTag, count, scores, replace, scores, mask);
+  MapVectors(kTag, count, scores, add, scores, mask);
+}
+
+HWY_INLINE void Scale(const float* from, int64_t count, float factor, float* to) {
+  const auto times = [&](Vector x) HWY_ATTR { return hn::Mul(x, hn::Set(kTag, factor)); };
+  MapVectors(kTag, count, to, times, from);
+}
+
+// The result of weights that are all 0, which is NaN where a value is not finite.
+void WeighByNothing(const AttentionBlock& block, float* y) {
+  const auto add = [](Vector sum, Vector v) HWY_ATTR { return hn::MulAdd(hn::Zero(kTag), v, sum); };
+  std::fill_n(y, block.width, 0.0f);
+  for (int64_t j = 0; j < block.keys; ++j) {
+    MapVectors(kTag, block.width, y, add, y, block.v + j * block.v_stride);
+  }
+}
+
+void Attend(const AttentionBlock& block, float* scratch) {
+  const int64_t lanes = Padded(block.queries), width = Padded(block.width);
+  float* const scores = scratch;
+  float* const mask = scores + kStretch * kBlockQueries;
+  float* const q = mask + kStretch * kBlockQueries;
+  float* const mixed = q + block.depth * kBlockQueries;
+
+  Turn(block.q, block.queries, 0, block.depth, lanes, q);
+  Scale(q, block.depth * lanes, block.scale, q);
+  Running running;
+  std::fill_n(running.peak, kBlockQueries, std::numeric_limits<float>::lowest());
+  std::fill_n(running.sum, kBlockQueries, 0.0f);
+
+  const int64_t stretch = DivideUp(block.keys, DivideUp(block.keys, kStretch));
+  for (int64_t first = 0; first < block.keys; first += stretch) {
+    const int64_t keys = std::min(stretch, block.keys - first);
+    Multiply({.a = block.k + first * block.k_stride,
+              .a_stride = block.k_stride,
+              .a_step = 1,
+              .b = q,
+              .b_stride = lanes,
+              .c = scores,
+              .c_stride = lanes,
+              .rows = keys,
+              .depth = block.depth,
+              .columns = lanes,
+              .carry = nullptr});
+    for (const BlockMask& each : block.masks) {
+      Turn(each.values, block.queries, first, keys, lanes, mask);
+      ApplyMask(mask, each.replaces, keys * lanes, scores);
+    }
+    Weigh(scores, keys, lanes, running);
+    Multiply({.a = scores,
+              .a_stride = 1,
+              .a_step = lanes,
+              .b = block.v + first * block.v_stride,
+              .b_stride = block.v_stride,
+              .c = mixed,
+              .c_stride = width,
+              .rows = block.queries,
+              .depth = keys,
+              .columns = width,
+              .carry = first == 0 ? nullptr : running.carry});
+  }
+
+  for (int64_t i = 0; i < block.queries; ++i) {
+    float* const y = block.y + block.y_rows[i];
+    if (block.zeroes_nans && !(running.sum[i] > 0)) {
+      WeighByNothing(block, y);
+    } else {
+      Scale(mixed + i * width, block.width, 1 / running.sum[i], y);
+    }
+  }
+}
+
+int64_t AttentionScratchFloats(int64_t depth, int64_t width) {
+  return (2 * kStretch + depth + Padded(width)) * kBlockQueries;
+}
+
+void RotateHalves(const float* x, const float* cos, const float* sin, int64_t half, float* y) {
+  const auto minus = [](Vector own, Vector c, Vector other, Vector s)
+                         HWY_ATTR { return hn::NegMulAdd(other, s, hn::Mul(own, c)); };
+  const auto plus = [](Vector own, Vector c, Vector other, Vector s)
+                        HWY_ATTR { return hn::MulAdd(other, s, hn::Mul(own, c)); };
+  MapVectors(kTag, half, y, minus, x, cos, x + half, sin);
+  MapVectors(kTag, half, y + half, plus, x + half, cos + half, x, sin + half);
+}
+
+}  // namespace
+}  // namespace frieze::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace frieze::kernels {
+
+HWY_EXPORT(Attend);
+HWY_EXPORT(AttentionScratchFloats);
+HWY_EXPORT(RotateHalves);
+
+int64_t AttentionScratchFloats(int64_t depth, int64_t width) {
+  return HWY_DYNAMIC_DISPATCH(AttentionScratchFloats)(depth, width);
+}
+
+void Attend(const AttentionBlock& block, float* scratch) {
+  HWY_DYNAMIC_DISPATCH(Attend)(block, scratch);
+}
+
+void RotateHalves(const float* x, const float* cos, const float* sin, int64_t half, float* y) {
+  HWY_DYNAMIC_DISPATCH(RotateHalves)(x, cos, sin, half, y);
+}
+
+}  // namespace frieze::kernels
+#endif  // HWY_ONCE
