@@ -8,6 +8,7 @@
 #include "passes/fold_graph.h"
 #include "passes/lower.h"
 #include "passes/optimize.h"
+#include "passes/tie_embeddings.h"
 
 namespace frieze {
 namespace {
@@ -48,6 +49,7 @@ absl::StatusOr<std::unique_ptr<const Program>> Program::Compile(Graph graph,
                                                                 const Workers& workers) {
   FRIEZE_TRY(RefuseUnsupported(graph));
   if (options.optimize) FoldConstants(graph);
+  if (options.optimize) TieEmbeddings(graph);
   if (options.optimize && options.winograd) AllowWinograd(graph);
   Analysis analysis = Analysis::Of(graph);
   FRIEZE_TRY(AsModelFault(ExplainedStatus(graph, analysis)));

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/memory.h"
+#include "kernels/bfloat_gemm.h"
 
 namespace frieze::kernels {
 namespace {
@@ -44,11 +45,8 @@ MatMulShape::MatMulShape(Ints a_shape, Ints b_shape, bool transpose_a, bool tran
       b(RightOperand(b_shape, transpose_b)),
       pairs(BroadcastPairs(BatchOf(a_shape), BatchOf(b_shape))) {}
 
-MatMulPlan::MatMulPlan(MatMulShape shape, bool b_is_packed, const Workers& workers)
-    : shape_(std::move(shape)),
-      b_is_packed_(b_is_packed),
-      workers_(workers),
-      rows_each_(shape_.rows) {
+MatMulPlan::MatMulPlan(MatMulShape shape, RightForm form, const Workers& workers)
+    : shape_(std::move(shape)), form_(form), workers_(workers), rows_each_(shape_.rows) {
   if (shape_.b.groups == 1) {  // Then A's matrices are as good as one tall one.
     rows_each_ *= shape_.a_count;
     shape_.pairs = {MatMulShape::Pair()};
@@ -62,13 +60,13 @@ MatMulPlan::MatMulPlan(MatMulShape shape, bool b_is_packed, const Workers& worke
     transpose_a_ = StridedCopy::Transposing(DType::kFloat32, stored, Shape{0, 2, 1});
     a_floats_ = Aligned(Product(stored));
   }
-  if (!b_is_packed) {
+  if (form == RightForm::kPlain) {
     b_floats_ = Aligned(shape_.b.depth * PaddedColumns(shape_.b.columns));
     b_copies_ = shares_batch_ ? workers.count() : 1;
   }
 }
 
-void MatMulPlan::Run(const float* a, const float* b, const Epilogue& epilogue,
+void MatMulPlan::Run(const float* a, const void* b, const Epilogue& epilogue,
                      float* scratch) const {
   WeightLayout matrix = shape_.b;
   matrix.groups = 1;
@@ -76,13 +74,17 @@ void MatMulPlan::Run(const float* a, const float* b, const Epilogue& epilogue,
     transpose_a_->Run(a, scratch, workers_);
     a = scratch;
   }
-  const int64_t b_stride = b_is_packed_ ? PackedSize(matrix) : matrix.group_stride;
+  if (form_ == RightForm::kBfloats) {
+    return BfloatGemm(a, rows_each_, static_cast<const uint32_t*>(b), matrix.depth, matrix.columns,
+                      epilogue, workers_);
+  }
+  const int64_t b_stride = form_ == RightForm::kPacked ? PackedSize(matrix) : matrix.group_stride;
   const Workers outer = shares_batch_ ? workers_ : Workers();
   const Workers inner = shares_batch_ ? Workers() : workers_;
   outer.For(static_cast<int64_t>(shape_.pairs.size()), [&](int64_t index, int worker) {
     const MatMulShape::Pair pair = shape_.pairs[index];
-    const float* weights = b + pair.b * b_stride;
-    if (!b_is_packed_) {
+    const float* weights = static_cast<const float*>(b) + pair.b * b_stride;
+    if (form_ == RightForm::kPlain) {
       float* packed = scratch + a_floats_ + worker * b_floats_;
       PackWeights(matrix, weights, packed, inner);
       weights = packed;

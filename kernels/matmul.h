@@ -35,20 +35,26 @@ struct MatMulShape {
   std::vector<Pair> pairs;
 };
 
+// How B comes.
+enum class RightForm : uint8_t {
+  kPlain,
+  kPacked,   // From PackWeights.
+  kBfloats,  // One matrix, from PackBfloatPiece.
+};
+
 // A product at one size. Immutable.
 class MatMulPlan {
  public:
-  // If `b_is_packed`, Run gets B as PackWeights made it from shape.b; or else as it is.
-  MatMulPlan(MatMulShape shape, bool b_is_packed, const Workers& workers);
+  MatMulPlan(MatMulShape shape, RightForm form, const Workers& workers);
 
   size_t scratch_bytes() const { return (a_floats_ + b_floats_ * b_copies_) * sizeof(float); }
 
   // The epilogue's rows run through the whole batch.
-  void Run(const float* a, const float* b, const Epilogue& epilogue, float* scratch) const;
+  void Run(const float* a, const void* b, const Epilogue& epilogue, float* scratch) const;
 
  private:
   MatMulShape shape_;
-  bool b_is_packed_;
+  RightForm form_;
   Workers workers_;
   int64_t rows_each_;
   bool shares_batch_;  // Whether each worker takes whole products, or all take part in each.

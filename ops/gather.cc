@@ -46,10 +46,16 @@ void RequireKnownIndicesInRange(Solver& s, Fact indices, const Dim& size, bool n
 }  // namespace
 
 void Gather::Rules(Solver& s) const {
-  const Fact x = s.input(0), indices = s.input(1), axis = s.optional_input(2), y = s.output(0);
+  const Fact axis = s.optional_input(2);
+  if (axis.present()) s.Equal(axis.size(), 1, "one axis");
+  RulesAlong(s, axis.ints());
+  s.Moves({0});
+}
+
+void Gather::RulesAlong(Solver& s, const std::optional<std::vector<int64_t>>& axis) const {
+  const Fact x = s.input(0), indices = s.input(1), y = s.output(0);
   s.Equal(y.dtype(), x.dtype());
   s.Require(indices.dtype(), IsInteger, "integer indices");
-  if (axis.present()) s.Equal(axis.size(), 1, "one axis");
 
   s.Given(indices.shape(), [&](const Dims& picks) {
     const int64_t batch = batch_dims < 0 ? batch_dims + std::ssize(picks) : batch_dims;
@@ -58,7 +64,7 @@ void Gather::Rules(Solver& s) const {
       return;
     }
     s.Equal(y.rank(), x.rank() + (std::ssize(picks) - batch - 1));
-    s.Given(x.shape(), axis.ints(), [&](Dims dims, Ints named) {
+    s.Given(x.shape(), axis, [&](Dims dims, Ints named) {
       const std::optional<int> along = s.Axis(named.empty() ? 0 : named[0], std::ssize(dims));
       if (!along || !s.Require(*along >= batch, "gathers on axis ", *along, ", which is among its ",
                                batch, " batch axes")) {
@@ -71,7 +77,6 @@ void Gather::Rules(Solver& s) const {
       s.Equal(y.shape(), dims);
     });
   });
-  s.Moves({0});
 }
 
 KernelOr Gather::Bind(Binder& /*b*/) const {

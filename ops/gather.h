@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "core/op.h"
 
@@ -24,6 +25,9 @@ struct Gather {
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
   std::optional<Edges> Reorder(Builder& b, Ints order) const;
+
+  // The rules for inputs 0 and 1, given what is known of the list that names the axis.
+  void RulesAlong(Solver& s, const std::optional<std::vector<int64_t>>& axis) const;
 };
 
 // Picks one element for each index: on axis 1, y[i, j, k] = x[i, indices[i, j, k], k]. Indices may

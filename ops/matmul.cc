@@ -5,6 +5,7 @@
 #include "inference/binder.h"
 #include "inference/solver.h"
 #include "kernels/matmul.h"
+#include "ops/packed_matrix.h"
 #include "ops/products.h"
 
 namespace frieze {
@@ -19,17 +20,18 @@ kernels::MatMulShape ShapeOf(const MatMul& op, const Setup& setup) {
 }
 
 KernelOr BindFloat(const MatMul& op, Binder& b) {
-  std::shared_ptr<const PackedWeights> packed;
-  if (const Weight* weight = b.constant(kWeightsInput)) {
-    FRIEZE_ASSIGN(packed, PackConstant(b, kernels::RightOperand(weight->shape(), op.transpose_b)));
+  std::shared_ptr<const PackedMatrix> packed;
+  if (b.constant(kWeightsInput)) {
+    FRIEZE_ASSIGN(packed, PackedMatrix::Of(b, kWeightsInput, op.transpose_b));
   }
   const auto prepare = [op, packed](Setup& setup) -> RunnerOr {
     kernels::MatMulShape shape = ShapeOf(op, setup);
     const int64_t columns = shape.b.columns;
-    kernels::MatMulPlan plan(std::move(shape), packed != nullptr, setup.workers());
+    kernels::MatMulPlan plan(std::move(shape), packed ? packed->form() : kernels::RightForm::kPlain,
+                             setup.workers());
     setup.NeedScratch(plan.scratch_bytes());
     return [op, packed, columns, plan = std::move(plan)](const Call& call) {
-      plan.Run(call.in<float>(0), packed ? packed->data() : call.in<float>(1),
+      plan.Run(call.in<float>(0), packed ? packed->data() : call.in<void>(1),
                EpilogueOf(call, op.activation, columns), call.scratch<float>());
       return absl::OkStatus();
     };

@@ -34,7 +34,7 @@ void Check(int64_t a_count, int64_t b_count, bool transpose_a, bool transpose_b)
   OnEveryTarget([&] {
     const std::vector<float> packed = Packed(shape.b, b);
     for (const bool is_packed : {false, true}) {
-      const MatMulPlan plan(shape, is_packed, Workers(2));
+      const MatMulPlan plan(shape, is_packed ? RightForm::kPacked : RightForm::kPlain, Workers(2));
       std::vector<float> scratch(plan.scratch_bytes() / sizeof(float)), y(expected.size());
       plan.Run(a.data(), is_packed ? packed.data() : b.data(), {y.data(), kColumns},
                scratch.data());

@@ -1,3 +1,5 @@
+#include <cstring>
+
 #include "ops/concat.h"
 #include "ops/expand.h"
 #include "ops/gather.h"
@@ -136,6 +138,47 @@ TEST_F(Transformers, OnlyEqualMasksAreMadeOnce) {
   Output(mask("f32 -inf"));
   Output(mask("f32 -1"));
   EXPECT_EQ(Optimised({"bool [1,0,1]"}), "Slice Select Select");
+}
+
+// The table's rows are the output's columns, but for perhaps one weight. Most of the file's
+// weights, or all, may be bfloats.
+TEST(TiedEmbeddings, AreTrustedOnlyAsFarAsTheyAgree) {
+  constexpr int64_t kWords = 4099, kWidth = 65, kCount = kWords * kWidth;
+  // Weights that are read a piece at a time, as from a file.
+  const auto streamed = [](const Tensor& tensor) {
+    const auto read = [tensor](int64_t offset, int64_t size, void* out) {
+      std::memcpy(out, Data<char>(tensor) + offset, size);
+      return absl::OkStatus();
+    };
+    return Weight(
+        DType::kFloat32, tensor.shape(), [tensor] { return tensor; }, read);
+  };
+  const float cases[][3] = {{1, 0, 0}, {0.1f, 0, 0}, {1, 1, 0}, {0.1f, 1, 0}, {1, 0.1f, 0.1f}};
+  for (const auto& [unit, last_of_table, last_of_matrix] : cases) {
+    std::vector<float> table(kCount), matrix(kCount);
+    for (int64_t i = 0; i < kCount; ++i) {
+      table[i] = matrix[i % kWidth * kWords + i / kWidth] = unit * static_cast<float>(i % 23 - 11);
+    }
+    table.back() = last_of_table;
+    matrix.back() = last_of_matrix;
+    Net net;
+    const Wire words = net.Input("i64[N]");
+    const auto constant = [&](const std::vector<float>& values, const Shape& shape) {
+      return words.emitter->AddConstant(streamed(Reshaped(VectorTensor(values), shape)));
+    };
+    const Wire rows =
+        net.Add(Gather{.negative_indices = true}, {constant(table, {kWords, kWidth}), words});
+    net.Output(rows);
+    net.Output(net.Add(MatMul(), {rows, constant(matrix, {kWidth, kWords})}));
+    EXPECT_EQ(net.Optimised({"i64 [0,9,2000,-1]"}), "Embedding MatMul");
+
+    double square = 0;
+    for (int64_t k = 0; k < kWidth; ++k) {
+      square += table[kCount - kWidth + k] * matrix[(k + 1) * kWords - 1];
+    }
+    EXPECT_NEAR(net.RunOptimised({"i64 [-1]"}).tensors[1].values<float>().back(), square, 1e-3);
+    EXPECT_FALSE(net.RunOptimised({"i64 [4099]"}).status.ok());
+  }
 }
 
 }  // namespace

@@ -1,0 +1,77 @@
+#include "kernels/bfloat_gemm.h"
+
+#include <algorithm>
+#include <bit>
+#include <random>
+#include <vector>
+
+#include "core/text.h"
+#include "tests/kernels/every_target.h"
+
+namespace frieze::kernels {
+namespace {
+
+std::vector<float> Noise(int64_t count, uint32_t kept_bits) {
+  std::mt19937 random(count);
+  std::vector<float> values(count);
+  for (float& value : values) {
+    value = std::uniform_real_distribution<float>(-1, 1)(random);
+    value = std::bit_cast<float>(std::bit_cast<uint32_t>(value) & kept_bits);
+  }
+  return values;
+}
+
+void Check(int64_t rows, int64_t depth, int64_t columns, bool transposed) {
+  SCOPED_TRACE(Cat(rows, " by ", depth, " by ", columns));
+  const WeightLayout layout = WeightLayout::Matrices(1, depth, columns, transposed);
+  const auto a = Noise(rows * depth, ~0U), w = Noise(depth * columns, ~0U << 16);
+  const auto bias = Noise(columns, ~0U), residual = Noise(rows * columns, ~0U);
+  std::vector<uint32_t> packed(BfloatWords(layout));
+  for (int64_t first = 0, unit = PackingUnit(layout); first < depth * columns; first += unit) {
+    PackBfloatPiece(layout, first, std::min(unit, depth * columns - first), &w[first],
+                    packed.data());
+  }
+  std::vector<float> y = residual, column(depth);
+  BfloatGemm(a.data(), rows, packed.data(), depth, columns,
+             {.y = y.data(),
+              .y_stride = columns,
+              .bias = bias.data(),
+              .residual = y.data(),
+              .residual_stride = columns,
+              .activation = {Activation::kLeakyRelu, 0.5f}},
+             Workers(0));
+  for (int64_t n = 0; n < columns; ++n) {
+    UnpackBfloatColumn(packed.data(), depth, n, column.data());
+    for (int64_t k = 0; k < depth; ++k) {
+      ASSERT_EQ(column[k], w[k * layout.depth_stride + n * layout.column_stride]);
+    }
+    for (int64_t i = 0; i < rows; ++i) {
+      double sum = bias[n] + residual[i * columns + n];
+      for (int64_t k = 0; k < depth; ++k) sum += a[i * depth + k] * column[k];
+      ASSERT_NEAR(y[i * columns + n], std::max(sum, sum / 2), 2e-5) << i << " " << n;
+    }
+  }
+}
+
+TEST(BfloatGemm, AgreesWithTheFormula) {
+  const int64_t sizes[][3] = {{1, 1, 1},  {1, 33, 600}, {2, 70, 321},  {3, 5, 17},
+                              {4, 17, 7}, {6, 9, 65},   {11, 67, 700}, {125, 3, 129}};
+  OnEveryTarget([&] {
+    for (const auto& [rows, depth, columns] : sizes) {
+      for (const bool transposed : {false, true}) Check(rows, depth, columns, transposed);
+    }
+  });
+}
+
+TEST(BfloatGemm, NoticesOneLowBit) {
+  OnEveryTarget([] {
+    std::vector<float> values = Noise(35, ~0U << 16);
+    EXPECT_TRUE(AreBfloats(values.data(), 35));
+    values[34] = std::bit_cast<float>(0x3F800001);
+    EXPECT_TRUE(AreBfloats(values.data(), 34));
+    EXPECT_FALSE(AreBfloats(values.data(), 35));
+  });
+}
+
+}  // namespace
+}  // namespace frieze::kernels
