@@ -7,8 +7,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "core/shapes.h"
+#include "kernels/unpacked.h"
 #include "kernels/vector_copy.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -25,89 +27,6 @@ namespace {
 
 // The keys whose scores fit in the first cache.
 constexpr int64_t kStretch = 132;
-
-// c[i][n] = c[i][n] * carry[i] + Σ a[i * a_stride + k * a_step] * b[k][n], or without a carry just
-// the sum. The columns are a whole number of vectors.
-struct StridedProduct {
-  const float* a;
-  int64_t a_stride, a_step;
-  const float* b;
-  int64_t b_stride;
-  float* c;
-  int64_t c_stride;
-  int64_t rows, depth, columns;
-  const float* carry;
-};
-
-// The tiles of kRows rows from `row`, over the columns [begin, end).
-template <int kRows, int kVectors>
-HWY_NOINLINE void MultiplyRows(const StridedProduct& p, int64_t row, int64_t begin, int64_t end) {
-  const float* a[kRows];
-  FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) a[r] = p.a + (row + r) * p.a_stride;
-  const int64_t a_step = p.a_step, a_end = p.depth * a_step;
-  const int64_t b_stride = p.b_stride, c_stride = p.c_stride;
-  for (int64_t column = begin; column < end; column += int64_t{kVectors} * kLanes) {
-    Vector sums[kRows][kVectors];
-    FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) {
-      FRIEZE_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = hn::Zero(kTag);
-    }
-    const float* b = p.b + column;
-#pragma GCC unroll 2
-    for (int64_t k = 0; k != a_end; k += a_step, b += b_stride) {
-      Vector w[kVectors];
-      FRIEZE_UNROLL for (int v = 0; v < kVectors; ++v) {
-        w[v] = hn::LoadU(kTag, b + int64_t{v} * kLanes);
-      }
-      FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) {
-        const Vector x = hn::Set(kTag, a[r][k]);
-        FRIEZE_UNROLL for (int v = 0; v < kVectors; ++v) {
-          sums[r][v] = hn::MulAdd(x, w[v], sums[r][v]);
-        }
-      }
-    }
-    float* const c = p.c + row * c_stride + column;
-    if (p.carry != nullptr) {
-      FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) {
-        const Vector carry = hn::Set(kTag, p.carry[row + r]);
-        FRIEZE_UNROLL for (int v = 0; v < kVectors; ++v) {
-          const Vector before = hn::LoadU(kTag, c + r * c_stride + int64_t{v} * kLanes);
-          sums[r][v] = hn::MulAdd(before, carry, sums[r][v]);
-        }
-      }
-    }
-    FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) {
-      FRIEZE_UNROLL for (int v = 0; v < kVectors; ++v) {
-        hn::StoreU(sums[r][v], kTag, c + r * c_stride + int64_t{v} * kLanes);
-      }
-    }
-  }
-}
-
-// Covers the columns from `begin` with the widest tiles that fit.
-template <int kRows, int kVectors>
-HWY_INLINE void MultiplyColumns(const StridedProduct& p, int64_t row, int64_t begin) {
-  const int64_t end = p.columns - (p.columns - begin) % (int64_t{kVectors} * kLanes);
-  if (begin < end) MultiplyRows<kRows, kVectors>(p, row, begin, end);
-  if constexpr (kVectors > 1) MultiplyColumns<kRows, kVectors / 2>(p, row, end);
-}
-
-template <int kRows = kTileRows>
-HWY_INLINE void MultiplyTile(const StridedProduct& p, int64_t row, int64_t height) {
-  if constexpr (kRows > 1) {
-    if (height < kRows) return MultiplyTile<kRows - 1>(p, row, height);
-  }
-  // A low tile is wider, to have enough sums in flight.
-  MultiplyColumns<kRows, kRows == 1 ? 8 : kRows == 2 ? 4 : kPanelVectors>(p, row, 0);
-}
-
-void Multiply(const StridedProduct& p) {
-  const RowTiles tiles(p.rows);
-  for (int64_t tile = 0, row = 0; tile < tiles.count(); ++tile) {
-    const int64_t end = tiles.FirstRow(tile + 1);
-    MultiplyTile(p, row, end - row);
-    row = end;
-  }
-}
 
 // Writes elements [first, first + count) of each row to that row's lane. `to` has `lanes` lanes,
 // and those past the rows get nothing but what is harmless.
@@ -146,6 +65,35 @@ struct Running {
   alignas(64) float carry[kBlockQueries];  // What the last stretch scaled earlier weights by.
 };
 
+// Replaces kCount vectors of scores by exp(score - peak), and returns their sum. The steps of one
+// exponential wait on each other, so those of several are interleaved.
+template <int kCount>
+HWY_INLINE Vector Exponentiate(float* scores, int64_t stride, Vector peak) {
+  const Vector log2e = hn::Set(kTag, std::numbers::log2e_v<float>);
+  const Vector rounder = hn::Set(kTag, math::kRounder);
+  const Vector least = hn::Set(kTag, -88.0f);  // Its power of two is -127, which comes out as 0.
+  Vector x[kCount], rounded[kCount], y[kCount];
+  FRIEZE_UNROLL for (int i = 0; i < kCount; ++i) {
+    x[i] = AtLeast(hn::Sub(hn::Load(kTag, scores + i * stride), peak), least);
+    rounded[i] = hn::MulAdd(x[i], log2e, rounder);
+  }
+  FRIEZE_UNROLL for (int i = 0; i < kCount; ++i) {
+    x[i] = hn::MulSub(x[i], log2e, hn::Sub(rounded[i], rounder));
+    y[i] = hn::Set(kTag, math::kExp2[0]);
+  }
+  constexpr int kTerms = std::size(math::kExp2);
+  FRIEZE_UNROLL for (int term = 1; term < kTerms; ++term) {
+    const Vector coefficient = hn::Set(kTag, math::kExp2[term]);
+    FRIEZE_UNROLL for (int i = 0; i < kCount; ++i) y[i] = hn::MulAdd(y[i], x[i], coefficient);
+  }
+  FRIEZE_UNROLL for (int i = 0; i < kCount; ++i) {
+    y[i] = hn::Mul(y[i], math::PowerOfTwo(kTag, rounded[i]));
+    hn::Store(y[i], kTag, scores + i * stride);
+    if (i > 0) y[i] = hn::Add(y[i], y[i - 1]);
+  }
+  return y[kCount - 1];
+}
+
 // Turns a stretch of scores into weights. A peak may miss a NaN, which will still spoil the sum.
 void Weigh(float* scores, int64_t keys, int64_t lanes, Running& running) {
   for (int64_t i = 0; i < lanes; i += kLanes) {
@@ -158,12 +106,10 @@ void Weigh(float* scores, int64_t keys, int64_t lanes, Running& running) {
     }
     const Vector peak = hn::Max(even, odd);
     Vector sum = hn::Zero(kTag);
-#pragma GCC unroll 2
-    for (int64_t j = 0; j < keys; ++j) {
-      const Vector weight = ExpNonPositive(kTag, hn::Sub(hn::Load(kTag, column + j * lanes), peak));
-      hn::Store(weight, kTag, column + j * lanes);
-      sum = hn::Add(sum, weight);
-    }
+    int64_t j = 0;
+    for (; j + 4 <= keys; j += 4)
+      sum = hn::Add(sum, Exponentiate<4>(column + j * lanes, lanes, peak));
+    for (; j < keys; ++j) sum = hn::Add(sum, Exponentiate<1>(column + j * lanes, lanes, peak));
     const Vector carry = ExpNonPositive(kTag, hn::Sub(before, peak));
     hn::Store(peak, kTag, running.peak + i);
     hn::Store(carry, kTag, running.carry + i);
@@ -200,8 +146,12 @@ void Attend(const AttentionBlock& block, float* scratch) {
   float* const q = mask + kStretch * kBlockQueries;
   float* const mixed = q + block.depth * kBlockQueries;
 
-  Turn(block.q, block.queries, 0, block.depth, lanes, q);
-  Scale(q, block.depth * lanes, block.scale, q);
+  // So few queries would leave most lanes idle.
+  const bool by_dots = block.queries <= kFewRows && block.q.step == 1;
+  if (!by_dots) {
+    Turn(block.q, block.queries, 0, block.depth, lanes, q);
+    Scale(q, block.depth * lanes, block.scale, q);
+  }
   Running running;
   std::fill_n(running.peak, kBlockQueries, std::numeric_limits<float>::lowest());
   std::fill_n(running.sum, kBlockQueries, 0.0f);
@@ -209,33 +159,40 @@ void Attend(const AttentionBlock& block, float* scratch) {
   const int64_t stretch = DivideUp(block.keys, DivideUp(block.keys, kStretch));
   for (int64_t first = 0; first < block.keys; first += stretch) {
     const int64_t keys = std::min(stretch, block.keys - first);
-    Multiply({.a = block.k + first * block.k_stride,
-              .a_stride = block.k_stride,
-              .a_step = 1,
-              .b = q,
-              .b_stride = lanes,
-              .c = scores,
-              .c_stride = lanes,
-              .rows = keys,
-              .depth = block.depth,
-              .columns = lanes,
-              .carry = nullptr});
+    const float* const k = block.k + first * block.k_stride;
+    if (by_dots) {
+      std::fill_n(scores, keys * lanes, 0.0f);
+      for (int64_t i = 0; i < block.queries; ++i) {
+        kernels::DotRows(block.q.data + block.q.rows[i], k, block.k_stride, keys, block.depth,
+                         block.scale, scores + i, lanes);
+      }
+    } else {
+      kernels::MultiplyStrided({.a = k,
+                                .a_stride = block.k_stride,
+                                .b = q,
+                                .b_stride = lanes,
+                                .c = scores,
+                                .c_stride = lanes,
+                                .rows = keys,
+                                .depth = block.depth,
+                                .columns = lanes});
+    }
     for (const BlockMask& each : block.masks) {
       Turn(each.values, block.queries, first, keys, lanes, mask);
       ApplyMask(mask, each.replaces, keys * lanes, scores);
     }
     Weigh(scores, keys, lanes, running);
-    Multiply({.a = scores,
-              .a_stride = 1,
-              .a_step = lanes,
-              .b = block.v + first * block.v_stride,
-              .b_stride = block.v_stride,
-              .c = mixed,
-              .c_stride = width,
-              .rows = block.queries,
-              .depth = keys,
-              .columns = width,
-              .carry = first == 0 ? nullptr : running.carry});
+    kernels::MultiplyStrided({.a = scores,
+                              .a_stride = 1,
+                              .a_step = lanes,
+                              .b = block.v + first * block.v_stride,
+                              .b_stride = block.v_stride,
+                              .c = mixed,
+                              .c_stride = width,
+                              .rows = block.queries,
+                              .depth = keys,
+                              .columns = width,
+                              .carry = first == 0 ? nullptr : running.carry});
   }
 
   for (int64_t i = 0; i < block.queries; ++i) {

@@ -45,6 +45,10 @@ HWY_INLINE hn::Vec<D> PowerOfTwo(D d, hn::Vec<D> rounded) {
   return hn::BitCast(d, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<D>(), rounded)));
 }
 
+// The polynomial for 2^r, where |r| <= 1/2.
+inline constexpr float kExp2[] = {0.0013264726f, 0.009671513f, 0.055507336f,
+                                  0.24022242f,   0.693147f,    1.0f};
+
 // (e^r - 1) / r, for |r| <= ln(2) / 2.
 template <class D>
 HWY_INLINE hn::Vec<D> ExpSlope(D d, hn::Vec<D> r) {
@@ -70,9 +74,8 @@ HWY_INLINE hn::Vec<D> NormalTail(D d, hn::Vec<D> a) {
                  0.007301586f, -0.052643396f, -0.4591672f, -1.1511089f, -1.0f);
   const auto rounded = hn::Add(log2, hn::Set(d, kRounder));
   const auto r = hn::Sub(log2, hn::Sub(rounded, hn::Set(d, kRounder)));  // In [-1/2, 1/2].
-  return hn::Mul(
-      Polynomial(d, r, 0.0013264726f, 0.009671513f, 0.055507336f, 0.24022242f, 0.693147f, 1.0f),
-      PowerOfTwo(d, rounded));
+  return hn::Mul(Polynomial(d, r, kExp2[0], kExp2[1], kExp2[2], kExp2[3], kExp2[4], kExp2[5]),
+                 PowerOfTwo(d, rounded));
 }
 
 }  // namespace math

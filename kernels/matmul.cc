@@ -5,6 +5,7 @@
 
 #include "core/memory.h"
 #include "kernels/bfloat_gemm.h"
+#include "kernels/unpacked.h"
 
 namespace frieze::kernels {
 namespace {
@@ -60,7 +61,7 @@ MatMulPlan::MatMulPlan(MatMulShape shape, RightForm form, const Workers& workers
     transpose_a_ = StridedCopy::Transposing(DType::kFloat32, stored, Shape{0, 2, 1});
     a_floats_ = Aligned(Product(stored));
   }
-  if (form == RightForm::kPlain) {
+  if (form == RightForm::kPlain && rows_each_ > kFewRows) {
     b_floats_ = Aligned(shape_.b.depth * PaddedColumns(shape_.b.columns));
     b_copies_ = shares_batch_ ? workers.count() : 1;
   }
@@ -84,13 +85,16 @@ void MatMulPlan::Run(const float* a, const void* b, const Epilogue& epilogue,
   outer.For(static_cast<int64_t>(shape_.pairs.size()), [&](int64_t index, int worker) {
     const MatMulShape::Pair pair = shape_.pairs[index];
     const float* weights = static_cast<const float*>(b) + pair.b * b_stride;
+    const float* rows = a + pair.a * rows_each_ * matrix.depth;
+    const Epilogue part = epilogue.From(index * rows_each_, 0);
     if (form_ == RightForm::kPlain) {
+      if (rows_each_ <= kFewRows)
+        return UnpackedGemm(rows, rows_each_, weights, matrix, part, inner);
       float* packed = scratch + a_floats_ + worker * b_floats_;
       PackWeights(matrix, weights, packed, inner);
       weights = packed;
     }
-    Gemm(a + pair.a * rows_each_ * matrix.depth, rows_each_, matrix.depth, weights, matrix.depth,
-         matrix.columns, epilogue.From(index * rows_each_, 0), inner);
+    Gemm(rows, rows_each_, matrix.depth, weights, matrix.depth, matrix.columns, part, inner);
   });
 }
 

@@ -128,7 +128,8 @@ std::optional<Gate> AsGate(Formula term) {
     return Gate{kHardSigmoid, argument, high, 1 / high};
   };
   if (const auto* op = term.As<Unary>()) {
-    if (op->fn == kErf || op->fn == kTanh || op->fn == kSigmoid) return Gate{op->fn, term.input(0)};
+    if (op->fn == kErf || op->fn == kErfc || op->fn == kTanh || op->fn == kSigmoid)
+      return Gate{op->fn, term.input(0)};
     if (op->fn == kHardSigmoid) return Gate{op->fn, term.input(0), 1, op->alpha, op->beta};
     if (op->fn == kRelu6) return clamp(term.input(0), 0, 6);
   }
@@ -150,6 +151,10 @@ std::optional<Unary> Identify(const Expansion& outer, UnaryFn fn, const Expansio
   const bool is_gelu = Matches(outer, {{kX, 0.5}, {kGated, 0.5}});
   const bool is_gated = Matches(outer, {{kGated, 1}});
   if (fn == kErf && is_gelu && Matches(inner, {{kX, 1 / std::numbers::sqrt2}})) return Unary{kGelu};
+  if (fn == kErfc && Matches(outer, {{kGated, 0.5}}) &&
+      Matches(inner, {{kX, -1 / std::numbers::sqrt2}})) {
+    return Unary{kGelu};
+  }
   if (fn == kTanh && is_gelu &&
       Matches(inner, {{kX, kTanhSlope}, {kCube, kTanhSlope * 0.044715}})) {
     return Unary{kGeluTanh};

@@ -9,6 +9,7 @@
 #include "ops/matmul.h"
 #include "ops/reshape.h"
 #include "ops/select.h"
+#include "ops/shape_of.h"
 #include "ops/softmax.h"
 #include "passes/formula.h"
 #include "passes/rewrite.h"
@@ -192,7 +193,45 @@ std::optional<Edges> AbsorbTranspose(Builder& b, const std::vector<int>& readers
   return Edges{b.Add(fused, attention.node()->inputs)};
 }
 
+bool FollowsProduct(Formula term) {
+  constexpr int kMostSteps = 8;
+  for (int step = 0; step < kMostSteps && (term.As<Binary>() || term.As<Reshape>()); ++step) {
+    term = term.input(0);
+  }
+  return term.As<MatMul>() != nullptr;
+}
+
+// If `term` is scores that were reshaped, masked and reshaped back, the same with the mask reshaped
+// instead. Otherwise `term`.
+Edge WithMasksReshaped(Builder& b, Formula term, int most_masks) {
+  const Formula sum = term.input(0), split = sum.input(0), scores = split.input(0);
+  if (most_masks == 0 || !term.As<Reshape>() || !sum.Is(BinaryFn::kAdd) || !split.As<Reshape>() ||
+      !FollowsProduct(scores) || !term.rank() || !sum.rank()) {
+    return term.edge();
+  }
+  const Dims shape = *b.shape(sum.edge());
+  if (!split.Has(shape) || !scores.Has(*b.shape(term.edge()))) return term.edge();
+  const Reshape back = *term.As<Reshape>();
+  const std::optional<Shape> fixed = Constants(shape);
+  const Edge sizes = fixed ? b.AddInts(*fixed) : b.Add(ShapeOf(), {split.edge()});
+  const Edge mask =
+      b.Add(back, {b.Add(Expand(), {sum.input(1).edge(), sizes}), term.input(1).edge()});
+  return b.Add(Binary{BinaryFn::kAdd}, {WithMasksReshaped(b, scores, most_masks - 1), mask});
+}
+
 }  // namespace
+
+void ReshapeMasks(Graph& graph, Analysis& analysis) {
+  // A size that was inferred backwards may owe its value to the very Reshapes that would go.
+  if (analysis.facts().inferred_backwards) return;
+  Rewrite(graph, analysis, [](Builder& b) -> std::optional<Edges> {
+    const Formula scores(b, b.input(0));
+    if (!b.node().op.As<Softmax>() || !scores.is_float()) return std::nullopt;
+    const Edge masked = WithMasksReshaped(b, scores, FusedAttention::kMostMasks);
+    return masked == scores.edge() ? std::nullopt
+                                   : std::optional(Edges{b.Add(b.node().op, {masked})});
+  });
+}
 
 void FuseAttention(Graph& graph, Analysis& analysis) {
   RewriteCounting(graph, analysis, [](Builder& b, const std::vector<int>& readers) {

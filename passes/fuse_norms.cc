@@ -66,9 +66,27 @@ struct Norm {
   LayerNorm op;
 };
 
+// The mean of x, if `term` is the variance of x as mean(y²) - mean(y)², where y is x or is x less
+// that mean. It may be kept from falling below 0.
+Mean AsDifferenceOfMoments(const Builder& b, Formula term) {
+  for (const auto& [difference, least] : term.EitherWay(kMax)) {
+    if (least.number() == 0) return AsDifferenceOfMoments(b, difference);
+  }
+  if (term.Is(UnaryFn::kRelu)) term = term.input(0);
+  if (!term.Is(kSub)) return {};
+  const Mean squares = AsMean(b, term.input(0)), mean = AsMean(b, UnderSquare(term.input(1)));
+  if (Mean{UnderSquare(squares.of), squares.axis} != mean) return {};
+  const Mean inner = AsCentred(b, mean.of, kSub);
+  return inner.of && inner.axis == mean.axis ? inner : mean;
+}
+
 std::optional<Norm> NormWithRadicand(const Builder& b, Formula radicand) {
   for (const auto& [variance, addend] : radicand.EitherWay(kAdd)) {
     const std::optional<double> epsilon = addend.number();
+    if (const Mean mean = AsDifferenceOfMoments(b, variance);
+        epsilon && mean.of && mean.of.rank() == radicand.rank()) {
+      return Norm{mean, {.axis = mean.axis, .epsilon = *epsilon}};
+    }
     const Mean squares = AsMean(b, variance);
     if (!epsilon || !squares.of) continue;
     const Formula deviation = UnderSquare(squares.of);
@@ -94,16 +112,41 @@ bool IsParameter(const Builder& b, Formula term, Formula x, int64_t axis) {
   return Same(own, row);
 }
 
+// A numerator over the root of a radicand, perhaps times a scale.
+struct Quotient {
+  Formula numerator;
+  Formula radicand;
+  Formula scale = {};
+};
+
+// The ways in which `root` might be one. The scale may be on either part.
+std::vector<Quotient> AsQuotients(Formula root) {
+  std::vector<Quotient> quotients;
+  const auto add = [&](Formula numerator, Formula radicand) {
+    quotients.push_back({numerator, radicand});
+    for (const auto& [rest, scale] : numerator.EitherWay(kMul)) {
+      quotients.push_back({rest, radicand, scale});
+    }
+  };
+  if (root.Is(kDiv)) add(root.input(0), UnderRoot(root.input(1)));
+  for (const auto& [numerator, gain] : root.EitherWay(kMul)) {
+    add(numerator, UnderInverseRoot(gain));
+    for (const auto& [inverse, scale] : gain.EitherWay(kMul)) {
+      quotients.push_back({numerator, UnderInverseRoot(inverse), scale});
+    }
+  }
+  return quotients;
+}
+
 // (x - mean) / root, or x / root.
 std::optional<Edges> FuseQuotient(Builder& b, Formula root) {
-  std::vector<std::array<Formula, 2>> quotients = root.EitherWay(kMul);
-  for (auto& [numerator, radicand] : quotients) radicand = UnderInverseRoot(radicand);
-  if (root.Is(kDiv)) quotients.push_back({root.input(0), UnderRoot(root.input(1))});
-  for (const auto& [numerator, radicand] : quotients) {
+  for (const auto& [numerator, radicand, scale] : AsQuotients(root)) {
     const std::optional<Norm> norm = NormWithRadicand(b, radicand);
     if (!norm || norm->mean.of.rank() != root.rank()) continue;
-    if (norm->op.rms ? numerator == norm->mean.of : AsCentred(b, numerator, kSub) == norm->mean) {
-      return Edges{b.Add(norm->op, {norm->mean.of.edge()})};
+    const Formula x = norm->mean.of;
+    if ((norm->op.rms ? numerator == x : AsCentred(b, numerator, kSub) == norm->mean) &&
+        (!scale || IsParameter(b, scale, x, norm->op.axis))) {
+      return Edges{b.Add(norm->op, {x.edge(), scale.edge()})};
     }
   }
   return std::nullopt;

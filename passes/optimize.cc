@@ -21,6 +21,7 @@ absl::Status Optimize(Graph& graph, Analysis& analysis) {
   Simplifier simplify(analysis);
   Rewrite(graph, analysis, [&](Builder& b) { return simplify(b); });
   DropNeedlessCopies(graph, analysis);
+  ReshapeMasks(graph, analysis);
   ShareSizes(graph, analysis);
   FuseActivations(graph, analysis);
   UnflattenTransposes(graph, analysis);

@@ -45,7 +45,8 @@ TEST_F(Fusions, GeluInAnySpelling) {
   Output(x * (0.5 + 0.5 * Erf(x / std::sqrt(2))));
   Output(0.5 * x * (1 + Tanh(0.7978845608 * (x + 0.044715 * Pow(x, 3)))));
   Output(0.5 * x * (1 + Tanh(x * 0.7978845608 * (1 + 0.044715 * x * x))));
-  EXPECT_EQ(Optimised({kRamp}), "Gelu Gelu Gelu GeluTanh GeluTanh");
+  Output(0.5 * x * Apply(UnaryFn::kErfc, -x * std::sqrt(0.5)));
+  EXPECT_EQ(Optimised({kRamp}), "Gelu Gelu Gelu GeluTanh GeluTanh Gelu");
 }
 
 TEST_F(Fusions, GatesInAnySpelling) {
@@ -114,8 +115,20 @@ TEST_F(Fusions, NormsInAnySpelling) {
             "LayerNorm LayerNorm RmsNorm RmsNorm RmsNorm Mul");
 }
 
+TEST_F(Fusions, NormsByMomentsAndWithTheScaleInside) {
+  const Wire x = Input("f32[N,9]");
+  const auto variance = [&](Wire y) { return Mean(Square(y)) - Square(Mean(y)); };
+  Output((x - Mean(x)) * (Rsqrt(Max(variance(x - Mean(x)), 0) + 0.1) * Random({9})) + Random({9}));
+  Output(Random({9}) * (x - Mean(x)) / Sqrt(variance(x) + 0.1));
+  Output(x * (Random({9}) * Rsqrt(Mean(Square(x)) + 0.1)));
+  EXPECT_EQ(Optimised({RandomTensor({2, 9})}), "LayerNorm LayerNorm RmsNorm");
+}
+
 TEST_F(Fusions, NearNormsStay) {
   const Wire x = Input("f32[3,3]");
+  Output((x - Mean(x)) / Sqrt(Max(Mean(Square(x)) - Square(Mean(x)), 0.5) + 0.1));
+  Output((x - Mean(x)) / Sqrt(Mean(Square(x)) - Square(Mean(x, "i64 [0,1]")) + 9));
+  Output(x * (Rsqrt(Mean(Square(x)) + 0.1) * Random({3, 1})));
   Output(x / Sqrt(Mean(Square(x), "i64 [0]") + 0.1));
   Output(x / Sqrt(Mean(Square(x - Mean(x))) + 0.1));
   Output((x - Mean(x)) / Sqrt(Mean(Square(x)) + 0.1));

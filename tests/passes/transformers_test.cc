@@ -69,6 +69,20 @@ TEST_F(Transformers, MasksAreAddedOrChosenInTurn) {
             "Select Attention Select Attention Attention");
 }
 
+TEST_F(Transformers, HeadsInTheBatchAreMaskedApart) {
+  const Wire heads = Input("f32[B,3,S,4]"), mask = Input("f32[B,1,1,S]");
+  const Wire length = Size(heads, 2);
+  const Wire x = Add(Reshape(), {heads, Joined({List({-1}), length, List({4})})});
+  const auto masked = [&](Wire scores, Wire by) {
+    const Wire apart =
+        Add(Reshape(), {scores, Joined({Size(heads, 0), List({3}), length, length})});
+    return Add(Reshape(), {apart + by, Joined({List({-1}), length, length})});
+  };
+  Output(Mix(masked(masked(Scores(x, x), mask), Random({3, 1, 1})), x));
+  EXPECT_EQ(Optimised({RandomTensor({2, 3, 5, 4}), RandomTensor({2, 1, 1, 5})}),
+            "Expand Attention");
+}
+
 TEST_F(Transformers, OtherChoicesAreNoMasks) {
   const Wire x = Input("f32[2,3,4]"), keep = Input("bool[3,3]");
   Output(Mix(Where(keep, Scores(x, x), 0), x));
