@@ -68,7 +68,8 @@ std::optional<Dim> MultiplyAdds(const Op& any, std::span<const Dims> in, const D
     Dims k = in[1];
     k.insert(k.begin(), op->orders[1].size() - k.size(), 1);
     const Dim& keys = k[op->orders[1].rbegin()[1]];
-    return Positions(out, Layout::kChannelsLast) * keys * (in[0].back() + out.back());
+    return Positions(out, Layout::kChannelsLast) * keys *
+           (in[0][op->orders[0].back()] + out.back());
   }
   // These use each weight once at each position.
   if (const auto* op = any.As<Conv>()) return Positions(out, op->layout) * Product(in[1]);

@@ -53,8 +53,9 @@ AttentionPlan::Places AttentionPlan::PlacesOf(Ints strides) const {
 AttentionPlan::Matrices AttentionPlan::MatricesOf(Ints strides, int64_t columns,
                                                   int64_t padded_columns) {
   Matrices matrices = {.heads = PlacesOf(strides).heads, .stride = strides.last(2)[0]};
-  // Rows that lie far apart compete for a few sets of the cache.
-  const bool pays = matrices.stride > columns && std::ssize(q_.queries) > kBlockQueries;
+  // Rows that lie far apart compete for a few sets of the cache, which tells if many blocks read
+  // them.
+  const bool pays = matrices.stride > columns && std::ssize(q_.queries) > 8 * kBlockQueries;
   if (pays || padded_columns != columns || (strides.back() != 1 && columns > 1)) {
     matrices.copy.emplace(DType::kFloat32, Shape{layout_.keys, columns},
                           View{{matrices.stride, strides.back()}}, View{{padded_columns, 1}});
@@ -95,6 +96,7 @@ void AttentionPlan::Run(const AttentionBuffers& buffers, float* scratch) {
             .width = layout_.shape.back(),
             .scale = scale_,
             .zeroes_nans = zeroes_nans_,
+            .is_cold = !is_copied && !k_.copy,
             .q = {buffers.q + q_.heads[head], &q_.queries[first], layout_.q.back()},
             .masks = std::span(masks).first(masks_.size()),
             .k = k_.Of(buffers.k, head, is_copied, own),

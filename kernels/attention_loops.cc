@@ -117,6 +117,19 @@ void Weigh(float* scores, int64_t keys, int64_t lanes, Running& running) {
   }
 }
 
+// Whether elements [first, first + count) of each row are 0, as most of most masks are.
+bool IsZero(const ListedRows& mask, int64_t rows, int64_t first, int64_t count) {
+  if (mask.step != 1) return false;
+  for (int64_t i = 0; i < rows; ++i) {
+    if (i > 0 && mask.rows[i] == mask.rows[i - 1]) continue;
+    const float* const row = mask.data + mask.rows[i] + first;
+    Vector bits = hn::Zero(kTag);
+    for (int64_t j = 0; j < count; j += kLanes) bits = hn::Or(bits, LoadUpTo(row + j, count - j));
+    if (!hn::AllTrue(kTag, hn::Eq(bits, hn::Zero(kTag)))) return false;
+  }
+  return true;
+}
+
 void ApplyMask(const float* mask, bool replaces, int64_t count, float* scores) {
   const auto add = [](Vector score, Vector m) HWY_ATTR { return hn::Add(score, m); };
   const auto replace = [](Vector score, Vector m)
@@ -167,6 +180,9 @@ void Attend(const AttentionBlock& block, float* scratch) {
                          block.scale, scores + i, lanes);
       }
     } else {
+      const UpcomingRows cold[] = {
+          {k, 2 * kTileRows * block.k_stride, block.k_stride, keys, block.depth},
+          {block.v, first * block.v_stride, block.v_stride, keys, block.width}};
       kernels::MultiplyStrided({.a = k,
                                 .a_stride = block.k_stride,
                                 .b = q,
@@ -175,13 +191,23 @@ void Attend(const AttentionBlock& block, float* scratch) {
                                 .c_stride = lanes,
                                 .rows = keys,
                                 .depth = block.depth,
-                                .columns = lanes});
+                                .columns = lanes,
+                                .upcoming = std::span(cold).first(block.is_cold ? 2 : 0)});
     }
     for (const BlockMask& each : block.masks) {
+      if (IsZero(each.values, block.queries, first, keys)) continue;
       Turn(each.values, block.queries, first, keys, lanes, mask);
       ApplyMask(mask, each.replaces, keys * lanes, scores);
     }
     Weigh(scores, keys, lanes, running);
+    // The next block's queries most likely follow these, and the rows of y are evenly spaced.
+    const auto apart = [&](const int64_t* rows) { return rows[block.queries > 1] - rows[0]; };
+    const int64_t q_stride = apart(block.q.rows);
+    const UpcomingRows next[] = {
+        {block.q.data, block.q.rows[0] + block.queries * q_stride, q_stride, block.queries,
+         block.depth},
+        {block.y, block.y_rows[0], apart(block.y_rows), block.queries, block.width}};
+    const bool is_last = first + keys == block.keys;
     kernels::MultiplyStrided({.a = scores,
                               .a_stride = 1,
                               .a_step = lanes,
@@ -192,7 +218,8 @@ void Attend(const AttentionBlock& block, float* scratch) {
                               .rows = block.queries,
                               .depth = keys,
                               .columns = width,
-                              .carry = first == 0 ? nullptr : running.carry});
+                              .carry = first == 0 ? nullptr : running.carry,
+                              .upcoming = std::span(next).first(is_last ? 2 : 0)});
   }
 
   for (int64_t i = 0; i < block.queries; ++i) {

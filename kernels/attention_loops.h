@@ -31,6 +31,7 @@ struct AttentionBlock {
   int64_t width = 0;
   float scale = 1;
   bool zeroes_nans = false;
+  bool is_cold = false;  // The keys and values are not yet in cache.
 
   ListedRows q = {};
   std::span<const BlockMask> masks = {};

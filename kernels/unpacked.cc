@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/shapes.h"
+#include "kernels/prefetch.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/unpacked.cc"
@@ -80,6 +81,11 @@ void MultiplyStrided(const StridedProduct& p) {
   const RowTiles tiles(p.rows);
   for (int64_t tile = 0, row = 0; tile < tiles.count(); ++tile) {
     const int64_t end = tiles.FirstRow(tile + 1);
+    for (const UpcomingRows& next : p.upcoming) {
+      for (int64_t i = row; i < std::min(end, next.count); ++i) {
+        Prefetch(next.base, next.offset + i * next.stride, next.length);
+      }
+    }
     MultiplyTile(p, row, end - row);
     row = end;
   }

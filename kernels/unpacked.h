@@ -5,11 +5,21 @@
 #define FRIEZE_KERNELS_UNPACKED_H_
 
 #include <cstdint>
+#include <span>
 
 #include "core/workers.h"
 #include "kernels/gemm.h"
 
 namespace frieze::kernels {
+
+// Rows that will be wanted soon, and need not exist.
+struct UpcomingRows {
+  const float* base = nullptr;
+  int64_t offset = 0;
+  int64_t stride = 0;
+  int64_t count = 0;
+  int64_t length = 0;
+};
 
 // c[i][n] = c[i][n] * carry[i] + Σ a[i * a_stride + k * a_step] * b[k][n], or without a carry just
 // the sum. The columns are a whole number of vectors, as PaddedColumns gives.
@@ -25,6 +35,7 @@ struct StridedProduct {
   int64_t depth = 0;
   int64_t columns = 0;
   const float* carry = nullptr;
+  std::span<const UpcomingRows> upcoming = {};  // Row i of each is fetched beside row i of `a`.
 };
 void MultiplyStrided(const StridedProduct& product);
 
