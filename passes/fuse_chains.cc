@@ -6,6 +6,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "ops/binary.h"
 #include "ops/fused/chain.h"
+#include "ops/fused/sizes.h"
 #include "ops/shape_of.h"
 #include "passes/rewrite.h"
 
@@ -24,7 +25,7 @@ std::vector<bool> FindVarying(const Graph& graph) {
   std::vector<bool> varies(graph.edge_count());
   for (const Port& input : graph.inputs()) varies[Index(input.edge)] = true;
   for (const Node& node : graph.nodes()) {
-    if (node.op.As<ShapeOf>() || node.op.As<SizeOf>()) continue;
+    if (node.op.As<ShapeOf>() || node.op.As<SizeOf>() || node.op.As<Sizes>()) continue;
     const bool any = std::any_of(node.inputs.begin(), node.inputs.end(), [&](Edge input) {
       return input != Edge::kNone && varies[Index(input)];
     });
