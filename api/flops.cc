@@ -65,11 +65,9 @@ std::optional<Dim> MultiplyAdds(const Op& any, std::span<const Dims> in, const D
     return in.size() > 2 ? Dim::Unknown() : Product(out) * Contracted(op->equation, in[0]);
   }
   if (const auto* op = any.As<FusedAttention>()) {
-    Dims k = in[1];
-    k.insert(k.begin(), op->orders[1].size() - k.size(), 1);
-    const Dim& keys = k[op->orders[1].rbegin()[1]];
-    return Positions(out, Layout::kChannelsLast) * keys *
-           (in[0][op->orders[0].back()] + out.back());
+    const Dim& keys = in[1][op->orders[1][out.size() - 2]];
+    const Dim& depth = in[0][op->orders[0][out.size() - 1]];
+    return Positions(out, Layout::kChannelsLast) * keys * (depth + out.back());
   }
   // These use each weight once at each position.
   if (const auto* op = any.As<Conv>()) return Positions(out, op->layout) * Product(in[1]);

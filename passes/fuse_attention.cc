@@ -1,11 +1,14 @@
 #include "passes/fuse_attention.h"
 
+#include <algorithm>
 #include <cmath>
 #include <tuple>
 #include <utility>
 
+#include "ops/concat.h"
 #include "ops/expand.h"
 #include "ops/fused/attention.h"
+#include "ops/gather.h"
 #include "ops/matmul.h"
 #include "ops/reshape.h"
 #include "ops/select.h"
@@ -27,13 +30,51 @@ const MatMul* AsBareProduct(Formula term) {
   return is_bare ? op : nullptr;
 }
 
-// A transpose of `term`, times a number, with each head repeated `group` times.
+// A transpose of `term`, times a number, with each head repeated `group` times. If the order has an
+// axis more than the operand, it is taken at `index` on the last.
 struct Source {
   Formula term;
   Order order;
   double scale = 1;
   int64_t group = 1;
+  int64_t index = 0;
 };
+
+// `of` at one index on one axis, which is dropped.
+struct Pick {
+  Formula of;
+  int64_t axis;
+  int64_t index;
+};
+
+// A Gather of one index, or a Squeeze of one of the slices that a Split has cut.
+std::optional<Pick> AsPick(const Builder& b, Formula term) {
+  const auto only = [&](Formula list) -> std::optional<int64_t> {
+    const std::optional<Shape> values = b.ints(list.edge());
+    return values && values->size() == 1 ? std::optional(values->front()) : std::nullopt;
+  };
+  const Formula x = term.input(0);
+  if (!term.rank() || x.rank() != *term.rank() + 1) return std::nullopt;
+  const auto* gather = term.As<Gather>();
+  if (gather != nullptr && gather->batch_dims == 0) {
+    const std::optional<int64_t> axis = term.input(2) ? only(term.input(2)) : 0;
+    const int64_t index = only(term.input(1)).value_or(-1);
+    if (!axis || index < 0) return std::nullopt;
+    const Pick pick = {x, WrapAxis(*axis, *x.rank()), index};
+    return index < (*b.shape(x.edge()))[pick.axis].constant() ? std::optional(pick) : std::nullopt;
+  }
+  const std::optional<int64_t> listed = term.As<Squeeze>() ? only(term.input(1)) : std::nullopt;
+  if (!listed || !x.As<Split>() || !x.input(0).rank()) return std::nullopt;
+  const int axis = WrapAxis(*listed, *x.rank());
+  const Edges& slices = x.node()->outputs;
+  Dims shape = *b.shape(x.input(0).edge());
+  const auto is_slice = [&](Edge edge) { return Formula(b, edge).Has(shape); };
+  if (!Same(std::exchange(shape[axis], 1), slices.size()) ||
+      !std::all_of(slices.begin(), slices.end(), is_slice)) {
+    return std::nullopt;
+  }
+  return Pick{x.input(0), axis, std::find(slices.begin(), slices.end(), x.edge()) - slices.begin()};
+}
 
 // If `term` is x with each slice along `axis` repeated, x; and `times` says how often. Exporters
 // add an axis of size 1 after that one, expand it, and merge the two.
@@ -65,6 +106,14 @@ Source Trace(const Builder& b, Formula term, bool transposed, bool scales, bool 
     if (const std::optional<Order> earlier = TransposeOrder(b, source.term.node())) {
       for (int64_t& axis : source.order) axis = (*earlier)[axis];
       source.term = source.term.input(0);
+      continue;
+    }
+    if (const std::optional<Pick> pick = AsPick(b, source.term);
+        pick && source.term.rank() == rank) {
+      for (int64_t& axis : source.order) axis += axis >= pick->axis;
+      source.order.push_back(pick->axis);
+      source.index = pick->index;
+      source.term = pick->of;
       continue;
     }
     Formula next = scales ? source.term.Unscaled(source.scale) : Formula();
@@ -169,6 +218,7 @@ std::optional<Edges> FuseProducts(Builder& b, const std::vector<int>& readers) {
 
   FusedAttention op = {.orders = {q.order, k.order, v.order},
                        .output_order = Unmoved(rank),
+                       .indices = {q.index, k.index, v.index},
                        .group = k.group,
                        .scale = scale,
                        .zeroes_nans = zeroes_nans};

@@ -53,21 +53,24 @@ void SplitGroups(int64_t group, kernels::AttentionLayout& layout) {
 
 kernels::AttentionLayout LayoutOf(const FusedAttention& op, const Setup& setup) {
   const size_t rank = op.output_order.size();
-  const auto strides = [&](int i) { return BroadcastStrides(setup.input_shape(i), rank); };
+  const auto operand = [&](int i) {
+    const Shape& shape = setup.input_shape(i);
+    return Permuted(BroadcastStrides(shape, shape.size()), Ints(op.orders[i]).first(rank));
+  };
   std::vector<int64_t> back(rank);
   for (size_t axis = 0; axis < rank; ++axis) {
     back[op.output_order[axis]] = static_cast<int64_t>(axis);
   }
   kernels::AttentionLayout layout = {.shape = Permuted(setup.output_shape(0), back),
                                      .keys = setup.input_shape(2)[op.orders[2][rank - 2]],
-                                     .depth = setup.input_shape(0)[op.orders[0].back()],
-                                     .q = Permuted(strides(0), op.orders[0]),
-                                     .k = Permuted(strides(1), op.orders[1]),
-                                     .v = Permuted(strides(2), op.orders[2]),
+                                     .depth = setup.input_shape(0)[op.orders[0][rank - 1]],
+                                     .q = operand(0),
+                                     .k = operand(1),
+                                     .v = operand(2),
                                      .y = Permuted(Strides(setup.output_shape(0)), back)};
   for (int i = 0; i < std::ssize(op.masks); ++i) {
-    layout.masks.push_back(
-        {strides(kFirstMask + i), op.masks[i] == FusedAttention::Mask::kReplacing});
+    layout.masks.push_back({BroadcastStrides(setup.input_shape(kFirstMask + i), rank),
+                            op.masks[i] == FusedAttention::Mask::kReplacing});
   }
   if (op.group > 1) SplitGroups(op.group, layout);
   return layout;
@@ -84,8 +87,8 @@ void FusedAttention::Rules(Solver& s) const {
   for (int i = 0; i < s.input_count(); ++i) {
     if (!s.Given(s.input(i).shape(), [&](const Dims& shape) { shapes.push_back(shape); })) return;
   }
-  const Dims q = Permuted(shapes[0], orders[0]);
-  Dims k = Permuted(shapes[1], orders[1]), v = Permuted(shapes[2], orders[2]);
+  const auto operand = [&](int i) { return Permuted(shapes[i], Ints(orders[i]).first(rank)); };
+  Dims q = operand(0), k = operand(1), v = operand(2);
   k[rank - 3] *= group;
   v[rank - 3] *= group;
   s.Equal(q.back(), k.back(), "queries and keys of one depth");
@@ -102,10 +105,15 @@ KernelOr FusedAttention::Bind(Binder& /*b*/) const {
   return Kernel{.prepare = [op = *this](Setup& setup) -> RunnerOr {
     kernels::AttentionPlan plan(LayoutOf(op, setup), op.scale, op.zeroes_nans, setup.workers());
     setup.NeedScratch(plan.scratch_bytes());
-    return [plan = std::move(plan)](const Call& call) mutable {
-      kernels::AttentionBuffers buffers = {.q = call.in<float>(0),
-                                           .k = call.in<float>(1),
-                                           .v = call.in<float>(2),
+    std::array<int64_t, 3> starts;
+    for (int i = 0; i < 3; ++i) {
+      const Shape& shape = setup.input_shape(i);
+      starts[i] = Product(shape) == 0 ? 0 : op.indices[i] * Strides(shape)[op.orders[i].back()];
+    }
+    return [starts, plan = std::move(plan)](const Call& call) mutable {
+      kernels::AttentionBuffers buffers = {.q = call.in<float>(0) + starts[0],
+                                           .k = call.in<float>(1) + starts[1],
+                                           .v = call.in<float>(2) + starts[2],
                                            .y = call.out<float>(0)};
       for (int i = 0; i < kMostMasks; ++i) buffers.masks[i] = call.in<float>(kFirstMask + i);
       plan.Run(buffers, call.scratch<float>());

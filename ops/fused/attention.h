@@ -26,9 +26,12 @@ struct FusedAttention {
   };
 
   // Q, K and V are inputs 0 to 2 transposed by these, and the output is the formula's result
-  // transposed by that, which leaves the last axis where it is.
+  // transposed by that, which leaves the last axis where it is. An input may have one more axis, as
+  // where all three are in one tensor. It comes last in its order, and is taken at one of
+  // `indices`.
   std::array<std::vector<int64_t>, 3> orders;
   std::vector<int64_t> output_order;
+  std::array<int64_t, 3> indices = {};
   int64_t group =
       1;  // On the last axis of heads, each of K's and V's stands for this many in a row.
   float scale = 1;

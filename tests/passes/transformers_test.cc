@@ -53,6 +53,24 @@ TEST_F(Transformers, GroupedHeadsShareACache) {
   }
 }
 
+TEST_F(Transformers, QueriesKeysAndValuesAreReadFromOneTensor) {
+  const Wire all = Add(Transpose{{2, 0, 3, 1, 4}}, {Input("f32[B,S,3,2,8]")});
+  const auto picked = [&](const char* index) { return Add(Gather(), {all, Const(index)}); };
+  Output(Mix(Scores(picked("i64 0") * 0.5, picked("i64 1")), picked("i64 2")));
+  const Edges slices = all.emitter->Add(Split{.axis = 0}, {all}, 3);
+  const auto slice = [&](int i) { return Add(Squeeze(), {slices[i], List({0})}); };
+  Output(Mix(Scores(slice(2), slice(0)), slice(1)));
+  EXPECT_EQ(Optimised({RandomTensor({2, 7, 3, 2, 8})}), "Attention Attention");
+}
+
+TEST_F(Transformers, OtherPicksStay) {
+  const Wire x = Input("f32[3,2,5,8]");
+  const Wire last = Add(Gather{.negative_indices = true}, {x, Const("i64 -1")});
+  const Edges uneven = x.emitter->Add(Split{.axis = 0}, {x, List({0, 1, 2})}, 3);
+  Output(Mix(Scores(last, Add(Squeeze(), {uneven[1], List({0})})), last));
+  EXPECT_EQ(Optimised({RandomTensor({3, 2, 5, 8})}), "Gather Split Attention");
+}
+
 TEST_F(Transformers, OtherRepeatsStay) {
   const Wire q = Input("f32[B,6,Q,8]"), k = Input("f32[B,2,K,8]");
   Output(Mix(Scores(q, Repeated(k, 1)), Repeated(k, 2)));
