@@ -57,11 +57,21 @@ void CopyRows(const std::byte* from, std::byte* to, CopyAxis rows, CopyAxis colu
                  columns.size * columns.to, reinterpret_cast<uint8_t*>(to), rows.to);
 }
 
+template <void kCopy(const std::byte*, std::byte*, CopyAxis, CopyAxis)>
+void EachPlane(const std::byte* from, std::byte* to, CopyAxis planes, CopyAxis rows,
+               CopyAxis columns) {
+  for (int64_t i = 0; i < planes.size; ++i) {
+    kCopy(from + i * planes.from, to + i * planes.to, rows, columns);
+  }
+}
+
 // The source's columns are dense, and so are the target's rows.
-void Transpose32(const std::byte* from, std::byte* to, CopyAxis rows, CopyAxis columns) {
+void Transpose32(const std::byte* from, std::byte* to, CopyAxis planes, CopyAxis rows,
+                 CopyAxis columns) {
   if (!VectorTranspose(reinterpret_cast<const uint32_t*>(from), columns.from / 4, columns.size,
-                       rows.size, reinterpret_cast<uint32_t*>(to), rows.to / 4)) {
-    CopyEach<uint32_t>(from, to, rows, columns);
+                       rows.size, reinterpret_cast<uint32_t*>(to), rows.to / 4,
+                       {planes.size, planes.from / 4, planes.to / 4})) {
+    EachPlane<CopyEach<uint32_t>>(from, to, planes, rows, columns);
   }
 }
 
@@ -114,13 +124,15 @@ StridedCopy::StridedCopy(DType dtype, Ints shape, const View& from, const View& 
   }
   ChooseTile(dtype, width);
 
-  loops_.push_back(
-      {DivideUp(rows_.size, tile_rows_), rows_.from * tile_rows_, rows_.to * tile_rows_});
-  loops_.push_back({DivideUp(columns_.size, tile_columns_), columns_.from * tile_columns_,
-                    columns_.to * tile_columns_});
+  const auto count_tiles = [&](const CopyAxis& axis, int64_t tile) {
+    loops_.push_back({DivideUp(axis.size, tile), axis.from * tile, axis.to * tile});
+  };
+  count_tiles(planes_, tile_planes_);
+  count_tiles(rows_, tile_rows_);
+  count_tiles(columns_, tile_columns_);
   tile_count_ = 1;
   for (const CopyAxis& loop : loops_) tile_count_ *= loop.size;
-  tiles_per_task_ = DivideUp(kTaskBytes, tile_rows_ * tile_columns_ * width);
+  tiles_per_task_ = DivideUp(kTaskBytes, tile_planes_ * tile_rows_ * tile_columns_ * width);
 }
 
 StridedCopy StridedCopy::Transposing(DType dtype, Ints shape, Ints order) {
@@ -134,7 +146,7 @@ StridedCopy StridedCopy::Transposing(DType dtype, Ints shape, Ints order) {
   return {dtype, moved, from};
 }
 
-// Takes the two innermost axes out of `loops_`.
+// Takes the three innermost axes out of `loops_`.
 void StridedCopy::ChooseTile(DType dtype, int64_t width) {
   columns_ = TakeLast(loops_);
   const bool dense_target = columns_.to == width;
@@ -150,12 +162,16 @@ void StridedCopy::ChooseTile(DType dtype, int64_t width) {
   const int64_t least_rows = transposes ? std::min<int64_t>(rows_.size, 64) : 1;
   tile_columns_ = std::min(columns_.size, elements / least_rows);
   tile_rows_ = std::min(rows_.size, elements / tile_columns_);
+  planes_ = TakeLast(loops_);
+  tile_planes_ = std::min(planes_.size, elements / (tile_rows_ * tile_columns_));
 
-  const auto plain = [fills]<class T>(T) -> Tile { return fills ? FillRows<T> : CopyEach<T>; };
+  const auto plain = [fills]<class T>(T) -> Tile {
+    return fills ? EachPlane<FillRows<T>> : EachPlane<CopyEach<T>>;
+  };
   if (dtype == DType::kString) {
-    tile_ = CopyEach<std::string>;
+    tile_ = EachPlane<CopyEach<std::string>>;
   } else if (copies_rows) {
-    tile_ = CopyRows;
+    tile_ = EachPlane<CopyRows>;
   } else if (transposes && dense_target && width == 4 && BitWidth(dtype) == 32) {
     tile_ = Transpose32;
   } else {
@@ -190,11 +206,12 @@ void StridedCopy::RunTiles(const std::byte* from, std::byte* to, int64_t begin, 
     target += index[i] * loops_[i].to;
   }
   for (int64_t tile = begin; tile < end; ++tile) {
+    const int64_t planes = std::min(tile_planes_, planes_.size - index[depth - 3] * tile_planes_);
     const int64_t rows = std::min(tile_rows_, rows_.size - index[depth - 2] * tile_rows_);
     const int64_t columns =
         std::min(tile_columns_, columns_.size - index[depth - 1] * tile_columns_);
-    tile_(from + source, to + target, {rows, rows_.from, rows_.to},
-          {columns, columns_.from, columns_.to});
+    tile_(from + source, to + target, {planes, planes_.from, planes_.to},
+          {rows, rows_.from, rows_.to}, {columns, columns_.from, columns_.to});
     for (size_t i = depth; i-- > 0;) {
       source += loops_[i].from;
       target += loops_[i].to;

@@ -42,15 +42,17 @@ class StridedCopy {
   static StridedCopy Transposing(DType dtype, Ints shape, Ints order);
 
  private:
-  using Tile = void (*)(const std::byte* from, std::byte* to, CopyAxis rows, CopyAxis columns);
+  using Tile = void (*)(const std::byte* from, std::byte* to, CopyAxis planes, CopyAxis rows,
+                        CopyAxis columns);
 
   void ChooseTile(DType dtype, int64_t width);
   void RunTiles(const std::byte* from, std::byte* to, int64_t begin, int64_t end) const;
 
-  // The plane of the two innermost axes is cut into tiles, and the last two of `loops_` count them.
+  // The three innermost axes are cut into tiles, and the last three of `loops_` count them. A tile
+  // has several planes only if they are small.
   std::vector<CopyAxis> loops_;
-  CopyAxis rows_, columns_;
-  int64_t tile_rows_ = 1, tile_columns_ = 1;
+  CopyAxis planes_, rows_, columns_;
+  int64_t tile_planes_ = 1, tile_rows_ = 1, tile_columns_ = 1;
   int64_t tile_count_ = 0, tiles_per_task_ = 1;
   int64_t from_offset_ = 0, to_offset_ = 0;
   Tile tile_ = nullptr;

@@ -50,7 +50,9 @@ void CopyTileRows(const uint8_t* from, int64_t from_stride, int64_t rows, int64_
 
 #if HWY_TARGET == HWY_SCALAR
 
-bool TransposeTile(const uint32_t*, int64_t, int64_t, int64_t, uint32_t*, int64_t) { return false; }
+bool TransposeTile(const uint32_t*, int64_t, int64_t, int64_t, uint32_t*, int64_t, Planes) {
+  return false;
+}
 
 #else
 
@@ -111,30 +113,44 @@ HWY_INLINE void Deinterleave(const uint32_t* from, int64_t planes, uint32_t* to,
 }
 
 // In each loop the last block overlaps the one before it, which does a copy no harm.
-bool TransposeTile(const uint32_t* from, int64_t from_stride, int64_t rows, int64_t columns,
-                   uint32_t* to, int64_t to_stride) {
+HWY_FLATTEN bool TransposeTile(const uint32_t* source, int64_t from_stride, int64_t rows,
+                               int64_t columns, uint32_t* target, int64_t to_stride,
+                               Planes planes) {
+  const auto each_plane = [&](const auto& transpose) HWY_ATTR {
+    for (int64_t i = 0; i < planes.count; ++i) {
+      transpose(source + i * planes.from_stride, target + i * planes.to_stride);
+    }
+    return true;
+  };
   if (rows >= kLanes && columns >= 4) {
-    for (int64_t column = 0; column < columns; column += 4) {
-      const int64_t j = std::min(column, columns - 4);
+    return each_plane([=](const uint32_t* from, uint32_t* to) HWY_ATTR {
+      for (int64_t column = 0; column < columns; column += 4) {
+        const int64_t j = std::min(column, columns - 4);
+        for (int64_t row = 0; row < rows; row += kLanes) {
+          const int64_t i = std::min(row, rows - kLanes);
+          TransposeBlock(from + i * from_stride + j, from_stride, to + j * to_stride + i,
+                         to_stride);
+        }
+      }
+    });
+  }
+  if (rows >= 2 && rows <= 4 && to_stride == rows && columns >= kLanes) {
+    return each_plane([=](const uint32_t* from, uint32_t* to) HWY_ATTR {
+      for (int64_t column = 0; column < columns; column += kLanes) {
+        const int64_t j = std::min(column, columns - kLanes);
+        Interleave(from + j, from_stride, rows, to + j * rows);
+      }
+    });
+  }
+  if (columns >= 2 && from_stride == columns && rows >= kLanes) {
+    return each_plane([=](const uint32_t* from, uint32_t* to) HWY_ATTR {
       for (int64_t row = 0; row < rows; row += kLanes) {
         const int64_t i = std::min(row, rows - kLanes);
-        TransposeBlock(from + i * from_stride + j, from_stride, to + j * to_stride + i, to_stride);
+        Deinterleave(from + i * columns, columns, to + i, to_stride);
       }
-    }
-  } else if (rows >= 2 && rows <= 4 && to_stride == rows && columns >= kLanes) {
-    for (int64_t column = 0; column < columns; column += kLanes) {
-      const int64_t j = std::min(column, columns - kLanes);
-      Interleave(from + j, from_stride, rows, to + j * rows);
-    }
-  } else if (columns >= 2 && from_stride == columns && rows >= kLanes) {
-    for (int64_t row = 0; row < rows; row += kLanes) {
-      const int64_t i = std::min(row, rows - kLanes);
-      Deinterleave(from + i * columns, columns, to + i, to_stride);
-    }
-  } else {
-    return false;
+    });
   }
-  return true;
+  return false;
 }
 
 #endif  // HWY_TARGET == HWY_SCALAR
@@ -154,8 +170,9 @@ void VectorCopyRows(const uint8_t* from, int64_t from_stride, int64_t rows, int6
 }
 
 bool VectorTranspose(const uint32_t* from, int64_t from_stride, int64_t rows, int64_t columns,
-                     uint32_t* to, int64_t to_stride) {
-  return HWY_DYNAMIC_DISPATCH(TransposeTile)(from, from_stride, rows, columns, to, to_stride);
+                     uint32_t* to, int64_t to_stride, Planes planes) {
+  return HWY_DYNAMIC_DISPATCH(TransposeTile)(from, from_stride, rows, columns, to, to_stride,
+                                             planes);
 }
 
 }  // namespace frieze::kernels
