@@ -15,20 +15,44 @@ struct Targets {
   std::function<absl::Status(const Call&, int64_t* rows)> find;
 };
 
-KernelOr ScatterKernel(Combine combine, DType dtype, int updates_input,
+// Updates whose rows follow one another.
+struct Run {
+  int64_t first_update, first_row, count;
+};
+
+std::vector<Run> FindRuns(Ints rows) {
+  std::vector<Run> runs;
+  for (int64_t i = 0; i < std::ssize(rows); ++i) {
+    if (i == 0 || rows[i] != rows[i - 1] + 1) runs.push_back({i, rows[i], 0});
+    ++runs.back().count;
+  }
+  return runs;
+}
+
+// With `fixed_rows`, they depend only on sizes.
+KernelOr ScatterKernel(Combine combine, DType dtype, int updates_input, bool fixed_rows,
                        std::function<Targets(const Setup&)> plan) {
   FRIEZE_ASSIGN(const kernels::ScatterLoop loop, kernels::FindScatterLoop(combine, dtype));
   const auto prepare = [=, plan = std::move(plan)](Setup& setup) -> RunnerOr {
     const Targets targets = plan(setup);
     setup.NeedScratch(targets.count * sizeof(int64_t) * (combine == Combine::kMean ? 2 : 1));
-    return [=](const Call& call) -> absl::Status {
+    return [=, runs = std::vector<Run>()](const Call& call) mutable -> absl::Status {
       auto* rows = call.scratch<int64_t>();
-      FRIEZE_TRY(targets.find(call, rows));
+      if (runs.empty()) {
+        FRIEZE_TRY(targets.find(call, rows));
+        if (fixed_rows && combine == Combine::kReplace) runs = FindRuns(Ints(rows, targets.count));
+      }
       const Tensor& x = call.input(0);
-      const void* updates = call.in<void>(updates_input);
-      void* y = call.out<void>(0);
+      const auto* updates = call.in<std::byte>(updates_input);
+      auto* y = call.out<std::byte>(0);
       if (y != x.data()) CopyElements(dtype, x.data(), x.size(), y);
-      loop({updates, rows, targets.count, targets.width, y, rows + targets.count});
+      if (runs.empty())
+        loop({updates, rows, targets.count, targets.width, y, rows + targets.count});
+      const size_t row_bytes = targets.width * ElementBytes(dtype);
+      for (const Run& run : runs) {
+        CopyElements(dtype, updates + run.first_update * row_bytes, run.count * targets.width,
+                     y + run.first_row * row_bytes);
+      }
       return absl::OkStatus();
     };
   };
@@ -47,17 +71,18 @@ void ScatterNd::Rules(Solver& s) const {
 }
 
 KernelOr ScatterNd::Bind(Binder& b) const {
-  return ScatterKernel(combine, b.input_dtype(0), 2, [*this](const Setup& setup) -> Targets {
-    const Ints tuples = setup.input_shape(1);
-    const int64_t length = tuples.back();
-    const int64_t count = Product(tuples.first(tuples.size() - 1));
-    return {count, Product(Ints(setup.input_shape(0)).subspan(length)),
-            [=, *this](const Call& call, int64_t* rows) {
-              return kernels::FindRows(call.input(1), count,
-                                       Ints(call.input_shape(0)).first(length), negative_indices,
-                                       rows, call.workers());
-            }};
-  });
+  return ScatterKernel(combine, b.input_dtype(0), 2, b.constant(1) != nullptr,
+                       [*this](const Setup& setup) -> Targets {
+                         const Ints tuples = setup.input_shape(1);
+                         const int64_t length = tuples.back();
+                         const int64_t count = Product(tuples.first(tuples.size() - 1));
+                         return {count, Product(Ints(setup.input_shape(0)).subspan(length)),
+                                 [=, *this](const Call& call, int64_t* rows) {
+                                   return kernels::FindRows(call.input(1), count,
+                                                            Ints(call.input_shape(0)).first(length),
+                                                            negative_indices, rows, call.workers());
+                                 }};
+                       });
 }
 
 void ScatterElements::Rules(Solver& s) const {
@@ -70,15 +95,17 @@ void ScatterElements::Rules(Solver& s) const {
 }
 
 KernelOr ScatterElements::Bind(Binder& b) const {
-  return ScatterKernel(combine, b.input_dtype(0), 2, [*this](const Setup& setup) -> Targets {
-    const Shape& shape = setup.input_shape(0);
-    const int along = WrapAxis(axis, shape.size());
-    return {Product(setup.input_shape(1)), 1,
-            [along, strides = Strides(shape)](const Call& call, int64_t* rows) {
-              return kernels::FindElements(call.input(1), call.input_shape(0), strides, along, rows,
-                                           call.workers());
-            }};
-  });
+  return ScatterKernel(combine, b.input_dtype(0), 2, b.constant(1) != nullptr,
+                       [*this](const Setup& setup) -> Targets {
+                         const Shape& shape = setup.input_shape(0);
+                         const int along = WrapAxis(axis, shape.size());
+                         return {
+                             Product(setup.input_shape(1)), 1,
+                             [along, strides = Strides(shape)](const Call& call, int64_t* rows) {
+                               return kernels::FindElements(call.input(1), call.input_shape(0),
+                                                            strides, along, rows, call.workers());
+                             }};
+                       });
 }
 
 void WriteCache::Rules(Solver& s) const {
@@ -99,7 +126,7 @@ void WriteCache::Rules(Solver& s) const {
 }
 
 KernelOr WriteCache::Bind(Binder& b) const {
-  return ScatterKernel(Combine::kReplace, b.input_dtype(0), 1, [*this](const Setup& setup) {
+  return ScatterKernel(Combine::kReplace, b.input_dtype(0), 1, false, [*this](const Setup& setup) {
     const Shape& shape = setup.input_shape(0);
     const int along = WrapAxis(axis, shape.size());
     const AroundAxis cache(shape, along);
