@@ -10,7 +10,7 @@ namespace frieze::kernels {
 namespace {
 
 // The fewest elements that are worth handing to another thread.
-constexpr int64_t kGrain = 8192;
+constexpr int64_t kGrain = 16384;
 
 // A tile is several short rows, taken as one long one. An input that is not already laid out so is
 // first spread into a buffer: a row that repeats, once for many tiles; a column, for each tile. The
