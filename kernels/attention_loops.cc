@@ -117,17 +117,45 @@ void Weigh(float* scores, int64_t keys, int64_t lanes, Running& running) {
   }
 }
 
-// Whether elements [first, first + count) of each row are 0, as most of most masks are.
-bool IsZero(const ListedRows& mask, int64_t rows, int64_t first, int64_t count) {
+// NaN is within no bounds.
+HWY_INLINE bool AreWithin(const float* values, int64_t count, float low, float high) {
+  const Vector least = hn::Set(kTag, low), most = hn::Set(kTag, high);
+  const auto fit = [&](Vector x) HWY_ATTR { return hn::And(hn::Ge(x, least), hn::Le(x, most)); };
+  auto all = fit(LoadPartialOr(most, kTag, values, count % kLanes));
+  for (int64_t j = count % kLanes; j < count; j += kLanes) {
+    all = hn::And(all, fit(hn::LoadU(kTag, values + j)));
+  }
+  return hn::AllTrue(kTag, all);
+}
+
+// The same of elements [first, first + count) of each row.
+bool AreWithin(const ListedRows& mask, int64_t rows, int64_t first, int64_t count, float low,
+               float high) {
   if (mask.step != 1) return false;
-  for (int64_t i = 0; i < rows; ++i) {
+  for (int64_t i = rows - 1; i >= 0; --i) {
     if (i > 0 && mask.rows[i] == mask.rows[i - 1]) continue;
-    const float* const row = mask.data + mask.rows[i] + first;
-    Vector bits = hn::Zero(kTag);
-    for (int64_t j = 0; j < count; j += kLanes) bits = hn::Or(bits, LoadUpTo(row + j, count - j));
-    if (!hn::AllTrue(kTag, hn::Eq(bits, hn::Zero(kTag)))) return false;
+    if (!AreWithin(mask.data + mask.rows[i] + first, count, low, high)) return false;
   }
   return true;
+}
+
+// Whether a stretch of keys is sure to add nothing, as in the future of a causal mask or in
+// padding. Its weights must all be 0, and no product may overflow or meet a NaN.
+bool IsHidden(const AttentionBlock& block, int64_t first, int64_t keys, const Running& running) {
+  constexpr float kHiding = -1e38f, kModest = 1e9f;
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  if (block.masks.size() != 1 || block.q.step != 1 || !(std::abs(block.scale) <= kModest) ||
+      !AreWithin(running.peak, block.queries, -kModest, kModest) ||
+      !AreWithin(block.masks[0].values, block.queries, first, keys, -kInfinity, kHiding)) {
+    return false;
+  }
+  for (int64_t j = first; j < first + keys; ++j) {
+    if (!AreWithin(block.k + j * block.k_stride, block.depth, -kModest, kModest) ||
+        !AreWithin(block.v + j * block.v_stride, block.width, -kModest, kModest)) {
+      return false;
+    }
+  }
+  return AreWithin(block.q, block.queries, 0, block.depth, -kModest, kModest);
 }
 
 void ApplyMask(const float* mask, bool replaces, int64_t count, float* scores) {
@@ -172,6 +200,7 @@ void Attend(const AttentionBlock& block, float* scratch) {
   const int64_t stretch = DivideUp(block.keys, DivideUp(block.keys, kStretch));
   for (int64_t first = 0; first < block.keys; first += stretch) {
     const int64_t keys = std::min(stretch, block.keys - first);
+    if (IsHidden(block, first, keys, running)) continue;
     const float* const k = block.k + first * block.k_stride;
     if (by_dots) {
       std::fill_n(scores, keys * lanes, 0.0f);
@@ -195,7 +224,7 @@ void Attend(const AttentionBlock& block, float* scratch) {
                                 .upcoming = std::span(cold).first(block.is_cold ? 2 : 0)});
     }
     for (const BlockMask& each : block.masks) {
-      if (IsZero(each.values, block.queries, first, keys)) continue;
+      if (AreWithin(each.values, block.queries, first, keys, 0, 0)) continue;
       Turn(each.values, block.queries, first, keys, lanes, mask);
       ApplyMask(mask, each.replaces, keys * lanes, scores);
     }

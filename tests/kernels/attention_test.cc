@@ -1,5 +1,7 @@
 #include "kernels/attention.h"
 
+#include <gmock/gmock.h>
+
 #include <cmath>
 #include <limits>
 #include <random>
@@ -66,6 +68,37 @@ TEST(Attention, AgreesWithTheFormula) {
   OnEveryTarget([&] {
     for (const auto& [queries, keys, depth, width] : sizes) {
       for (const bool shared : {false, true}) Check(queries, keys, depth, width, shared);
+    }
+  });
+}
+
+// One query of 1 meets 300 keys of 0, of which only the first two are shown, with values 1 and 3.
+TEST(Attention, PassesOverHiddenKeysOnlyIfTheyAreHarmless) {
+  constexpr int64_t kKeys = 300;
+  constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
+  constexpr float kLowest = std::numeric_limits<float>::lowest();
+  const struct {
+    float shown, last_mask, last_key, last_value, expected;
+  } cases[] = {{0, kLowest, 0, 8, 2},        {0, 0, 0, 8, 4},
+               {0, kLowest, kNan, 8, kNan},  {0, kLowest, 0, kNan, kNan},
+               {0, kLowest, -kLowest, 8, 4}, {kLowest, kLowest, 0, 296, 1}};
+  OnEveryTarget([&] {
+    for (const auto& each : cases) {
+      std::vector<float> k(kKeys), v(kKeys), mask(kKeys, kLowest);
+      mask[0] = mask[1] = each.shown;
+      v[0] = 1;
+      v[1] = 3;
+      mask.back() = each.last_mask;
+      k.back() = each.last_key;
+      v.back() = each.last_value;
+      const Shape dense = {1, 1};
+      AttentionPlan plan({dense, kKeys, 1, dense, dense, dense, dense, {{dense}}}, 1, false,
+                         Workers());
+      const std::shared_ptr<void> scratch = *AllocateBytes(plan.scratch_bytes());
+      const float q = 1;
+      float y = 0;
+      plan.Run({&q, k.data(), v.data(), {mask.data()}, &y}, static_cast<float*>(scratch.get()));
+      EXPECT_THAT(y, testing::NanSensitiveFloatNear(each.expected, 1e-6));
     }
   });
 }
