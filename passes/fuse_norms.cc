@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ops/align.h"
+#include "ops/expand.h"
 #include "ops/layer_norm.h"
 #include "ops/reduce.h"
 #include "passes/formula.h"
@@ -177,12 +179,53 @@ std::optional<Edges> FuseDistributed(Builder& b, Formula product, Formula shift)
   return std::nullopt;
 }
 
+// A batch norm in training, of [1, rows, length, 1] with the rows as its channels, a scale of 1 and
+// a bias of 0. That is Keras 2's spelling.
+std::optional<Edges> FuseBatchNorm(Builder& b, Formula product, Formula aligned_shift) {
+  const auto per_row = [](Formula term) {
+    // AlignAt has been lowered to a view of the same name, which appends axes of size 1.
+    const bool is_aligned = term.node() && term.node()->op.name() == AlignAt{}.name();
+    return is_aligned && term.rank() == 3 && term.input(0).rank() == 1 ? term.input(0) : Formula();
+  };
+  const auto is_all = [&](Formula term, double number) {
+    if (term.As<Expand>()) return term.input(0).number() == number;
+    const Tensor values = term.is_constant() && term.is_float()
+                              ? b.graph().weight(term.edge())->Load().value_or(Tensor())
+                              : Tensor();
+    const std::span<const float> all = values.values<float>();
+    return !all.empty() && std::count(all.begin(), all.end(), number) == std::ssize(all);
+  };
+  const auto under_mean = [&](Formula term, bool keep_dims) {
+    const auto* op = term.As<Reduce>();
+    const bool is_mean = op && op->reducer == Reducer::kMean && op->keep_dims == keep_dims &&
+                         b.ints(term.input(1).edge()) == Shape{0, 2, 3};
+    return is_mean ? term.input(0) : Formula();
+  };
+  const Formula x = product.input(0), gain = per_row(product.input(1));
+  const Formula shift = per_row(aligned_shift), radicand = UnderInverseRoot(gain.input(0));
+  const Formula centred = UnderSquare(under_mean(radicand.input(0), false));
+  const Formula mean = centred.input(1);
+  const std::optional<double> epsilon = radicand.input(1).number();
+  if (!product.Is(kMul) || !gain.Is(kMul) || !shift.Is(kSub) || !radicand.Is(kAdd) || !epsilon ||
+      !centred.Is(kSub) || centred.input(0) != x || under_mean(mean, true) != x ||
+      under_mean(Cofactor(shift.input(1), gain), false) != mean || x.rank() != 4) {
+    return std::nullopt;
+  }
+  const Dims shape = *b.shape(x.edge());
+  if (!Same(shape[0], 1) || !Formula(b, b.output(0)).Has(shape) || !is_all(gain.input(1), 1) ||
+      !is_all(shift.input(0), 0)) {
+    return std::nullopt;
+  }
+  return Edges{b.Add(LayerNorm{.axis = 2, .epsilon = *epsilon}, {x.edge()})};
+}
+
 std::optional<Edges> FuseStatistics(Builder& b) {
   if (!b.node().op.As<Binary>()) return std::nullopt;
   const Formula root(b, b.output(0));
   if (!root.is_float()) return std::nullopt;
   for (const auto& [product, shift] : root.EitherWay(kAdd)) {
     if (std::optional<Edges> fused = FuseDistributed(b, product, shift)) return fused;
+    if (std::optional<Edges> fused = FuseBatchNorm(b, product, shift)) return fused;
   }
   return FuseQuotient(b, root);
 }

@@ -1,9 +1,11 @@
+#include <algorithm>
 #include <cstring>
 
 #include "ops/concat.h"
 #include "ops/expand.h"
 #include "ops/gather.h"
 #include "ops/matmul.h"
+#include "ops/norms.h"
 #include "ops/reshape.h"
 #include "ops/shape_of.h"
 #include "ops/slice.h"
@@ -136,6 +138,29 @@ TEST_F(Transformers, NearRotationsStay) {
   Output(x * Random({4, 1}) + Joined({-second, first}, 1) * sin);
   Output(Exp(x) * cos + Joined({-second, first}, 1) * sin);
   EXPECT_THAT(Optimised({RandomTensor({4, 4})}), Not(HasSubstr("Rotary")));
+}
+
+TEST_F(Transformers, OnlyAPlainBatchNormOfRowsIsALayerNorm) {
+  const auto norm = [&](Wire x, const char* gamma, const char* beta) {
+    const Edges moments = x.emitter->Add(ChannelMoments{1}, {x}, 2);
+    const auto filled = [&](const char* number) {
+      return Add(Expand(), {Const(number), Size(x, 1)});
+    };
+    return BatchNorm{.axis = 1,
+                     .epsilon = 0.01,
+                     .gamma = filled(gamma),
+                     .beta = filled(beta),
+                     .mean = moments[0],
+                     .variance = moments[1]}
+        .Of(x);
+  };
+  const Wire x = Input("f32[1,R,9,1]");
+  Output(norm(x, "f32 2", "f32 0"));
+  Output(norm(x, "f32 1", "f32 1"));
+  Output(norm(Input("f32[2,R,9,1]"), "f32 1", "f32 0"));
+  Output(norm(x, "f32 1", "f32 0"));
+  const std::string ops = Optimised({RandomTensor({1, 5, 9, 1}), RandomTensor({2, 5, 9, 1})});
+  EXPECT_EQ(ops.substr(std::min(ops.find("LayerNorm"), ops.size())), "LayerNorm");
 }
 
 TEST_F(Transformers, AFlattenedProductKeepsItsEpilogue) {
