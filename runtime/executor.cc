@@ -62,6 +62,9 @@ absl::Status Recycle(Tensor& tensor, std::array<Tensor, 2>& spares) {
     TensorAccess::Point(tensor, spare.data(), TensorAccess::owner(spare));
     return absl::OkStatus();
   }
+  for (Tensor& spare : spares) {
+    if (spare.size() != tensor.size()) spare = Tensor();
+  }
   FRIEZE_TRY(Reallocate(tensor));
   std::swap(spares[0], spares[1]);
   spares[0] = tensor;
@@ -92,6 +95,7 @@ Executor::Executor(const Plan& plan)
       blocks_(plan.slots.size()),
       given_shapes_(plan.slots.size()),
       prepared_(plan.steps.size()),
+      spares_(plan.slots.size()),
       needed_(plan.steps.size(), true) {
   values_.reserve(plan.slots.size());
   for (const Plan::Slot& slot : plan.slots) values_.push_back(slot.constant);
@@ -124,7 +128,7 @@ absl::Status Executor::Run(std::span<const Value* const> inputs, const RunContro
 
 absl::Status Executor::RunAsBody(std::span<Value> inputs, std::span<Value> outputs,
                                  const RunControl& control) {
-  spares_.resize(plan_.slots.size());
+  is_body_ = true;
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (inputs[i].kind() == ValueKind::kTensor) {
       Borrow(plan_.inputs[i], inputs[i].tensor(), TensorAccess::owner(inputs[i].tensor()));
@@ -214,7 +218,13 @@ absl::Status Executor::Renew(int slot) {
     return Reallocate(tensor(slot));
   }
   if (storage != Storage::kFresh) return absl::OkStatus();
-  return spares_.empty() ? Reallocate(tensor(slot)) : Recycle(tensor(slot), spares_[slot]);
+  // The system takes a large block back when it is freed, and its pages would fault on every run.
+  constexpr size_t kLeastBytesToKeep = size_t{64} << 10;
+  Tensor& output = tensor(slot);
+  if (is_body_ || (output.dtype() != DType::kString && output.byte_size() >= kLeastBytesToKeep)) {
+    return Recycle(output, spares_[slot]);
+  }
+  return Reallocate(output);
 }
 
 absl::Status Executor::RunStep(int index, const RunControl& control) {
@@ -341,7 +351,11 @@ absl::StatusOr<Value> Executor::TakeOutput(int slot) {
   if (values_[slot].kind() != ValueKind::kTensor) return Cloned(values_[slot]);
   const int root = plan_.slots[slot].root;
   const std::shared_ptr<void>& owner = TensorAccess::owner(tensor(root));
-  const bool leaves = plan_.slots[root].is_transient() && owner.use_count() == 1;
+  const bool is_spare =
+      std::any_of(spares_[root].begin(), spares_[root].end(),
+                  [&](const Tensor& spare) { return TensorAccess::owner(spare) == owner; });
+  const bool leaves =
+      plan_.slots[root].is_transient() && owner && owner.use_count() == 1 + is_spare;
   Tensor output = tensor(slot);
   if (leaves) {
     TensorAccess::Point(output, output.data(), owner);

@@ -78,8 +78,8 @@ class Executor {
 
   Tensor& tensor(int slot) { return ValueAccess::tensor(values_[slot]); }
 
-  // Memory that a body's output had on its last two runs. A loop holds one, as the next input,
-  // while the body fills the other.
+  // Memory that an output had on its last two runs, to be used again once it has been let go. A
+  // loop or a caller holds one, as the next input, while the other is filled.
   using Spares = std::array<Tensor, 2>;
 
   void Borrow(int slot, const Tensor& input, std::shared_ptr<void> owner);
@@ -101,12 +101,13 @@ class Executor {
   std::vector<Arena::Block> blocks_;  // By slot, for those in the arena.
   std::vector<Shape> given_shapes_;   // By slot, for those that kernels make.
   std::vector<Prepared> prepared_;    // By step.
-  std::vector<Spares> spares_;        // By slot; empty unless this is a body.
+  std::vector<Spares> spares_;        // By slot.
   std::vector<Lodging> lodgings_;     // By slot.
   std::vector<size_t> wanted_;        // As of the last run,
   std::vector<bool> needed_;          // and the steps that it took.
   std::vector<int> recurring_;        // The steps that have work while no size changes.
   Arena arena_;
+  bool is_body_ = false;
   bool adapting_ = true;
   bool settled_ = false;
 };

@@ -22,6 +22,26 @@ TEST_F(Execution, FollowsSizesFromRunToRun) {
   }
 }
 
+TEST_F(Execution, WritesOverALargeOutputOnlyOnceItIsLetGo) {
+  const Wire y = Input("f32[N]") + 1;
+  Output(y);
+  Output(y);
+  const auto filled = [](float value) {
+    Tensor tensor = *AllocateTensor(DType::kFloat32, Shape{20000});
+    std::fill_n(MutableData<float>(tensor), tensor.size(), value);
+    return tensor;
+  };
+  std::vector<Outcome> held;
+  for (int run = 0; run < 6; ++run) {
+    held.push_back(RunPlain({filled(static_cast<float>(run))}));
+    RunPlain({filled(-5)});
+  }
+  for (int run = 0; run < 6; ++run) {
+    const Tensor expected = filled(static_cast<float>(run + 1));
+    EXPECT_THAT(held[run], YieldsAll({expected, expected}));
+  }
+}
+
 TEST_F(Execution, FollowsAxesThatAreFed) {
   const Wire x = Input("f32[2,2]") + 1;
   Output(Add(Reduce{Reducer::kSum}, {x, Input("i32[]")}) * 2 + x);
