@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "inference/size_formula.h"
 #include "ops/cast.h"
 #include "ops/expand.h"
 #include "ops/fused/sizes.h"
@@ -50,10 +51,11 @@ void ShareSizes(Graph& graph, Analysis& analysis) {
     const std::optional<SizeFormula> formula =
         SizeFormula::Of(graph, analysis.facts(), b.output(0));
     if (!formula || formula->inputs().empty()) return std::nullopt;
-    const Sizes op = {*formula, *b.dtype(b.output(0)), *Constants(*b.shape(b.output(0)))};
+    const Sizes op = {std::make_shared<SizeFormula>(*formula), *b.dtype(b.output(0)),
+                      *Constants(*b.shape(b.output(0)))};
     for (const auto& [earlier, edge] : made) {
       if (earlier.dtype == op.dtype && earlier.shape == op.shape &&
-          Same(earlier.formula.elements(), formula->elements())) {
+          Same(earlier.formula->elements(), formula->elements())) {
         return Edges{edge};
       }
     }

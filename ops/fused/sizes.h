@@ -1,17 +1,19 @@
 #ifndef FRIEZE_OPS_FUSED_SIZES_H_
 #define FRIEZE_OPS_FUSED_SIZES_H_
 
+#include <memory>
 #include <string_view>
 
 #include "core/op.h"
-#include "inference/size_formula.h"
 
 namespace frieze {
+
+class SizeFormula;
 
 // What any amount of shape arithmetic comes to. Its inputs are the formula's. Only the optimiser
 // makes it, and only the analysis that the formula came from can solve it.
 struct Sizes {
-  SizeFormula formula;
+  std::shared_ptr<const SizeFormula> formula;
   DType dtype;
   Shape shape;
 
