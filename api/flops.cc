@@ -7,6 +7,7 @@
 #include "ops/einsum.h"
 #include "ops/fused/attention.h"
 #include "ops/fused/chain.h"
+#include "ops/fused/conv_chain.h"
 #include "ops/matmul.h"
 #include "ops/pool.h"
 #include "ops/recurrent.h"
@@ -54,6 +55,23 @@ Dim Contracted(std::string equation, const Dims& sizes) {
   return count;
 }
 
+// A chain is met only in a profile, where every size is a number.
+int64_t ChainProducts(const ConvChain& chain, std::span<const Dims> in) {
+  const auto numbers = [](const Dims& dims) {
+    Shape shape;
+    for (const Dim& dim : dims) shape.push_back(dim.offset());
+    return shape;
+  };
+  Shape image = numbers(in[0]);
+  int64_t products = 0;
+  for (size_t i = 0; i < chain.stages.size(); ++i) {
+    const Shape filter = numbers(in[i * kProductInputs + kWeightsInput]);
+    image = chain.stages[i].OutputShape(image, filter);
+    products += Product(Ints(image).first(3)) * Product(filter);
+  }
+  return products;
+}
+
 // Of an op that is made of them; or else nothing.
 std::optional<Dim> MultiplyAdds(const Op& any, std::span<const Dims> in, const Dims& out) {
   if (const auto* op = any.As<MatMul>()) {
@@ -71,6 +89,7 @@ std::optional<Dim> MultiplyAdds(const Op& any, std::span<const Dims> in, const D
   }
   // These use each weight once at each position.
   if (const auto* op = any.As<Conv>()) return Positions(out, op->layout) * Product(in[1]);
+  if (const auto* op = any.As<ConvChain>()) return ChainProducts(*op, in);
   if (const auto* op = any.As<ConvTranspose>())
     return Positions(in[0], op->layout) * Product(in[1]);
   if (any.As<Recurrent>()) {

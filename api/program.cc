@@ -4,7 +4,7 @@
 #include "api/model_state.h"
 #include "api/report.h"
 #include "inference/analysis.h"
-#include "passes/allow_winograd.h"
+#include "passes/choose_winograd.h"
 #include "passes/fold_graph.h"
 #include "passes/lower.h"
 #include "passes/optimize.h"
@@ -50,7 +50,6 @@ absl::StatusOr<std::unique_ptr<const Program>> Program::Compile(Graph graph,
   FRIEZE_TRY(RefuseUnsupported(graph));
   if (options.optimize) FoldConstants(graph);
   if (options.optimize) TieEmbeddings(graph);
-  if (options.optimize && options.winograd) AllowWinograd(graph);
   Analysis analysis = Analysis::Of(graph);
   FRIEZE_TRY(AsModelFault(ExplainedStatus(graph, analysis)));
   for (int i = 0; i < std::ssize(graph.inputs()); ++i) {
@@ -59,6 +58,7 @@ absl::StatusOr<std::unique_ptr<const Program>> Program::Compile(Graph graph,
 
   auto program = std::make_unique<Program>();
   program->graph_ = graph;
+  if (options.optimize && options.winograd) FRIEZE_TRY(ChooseWinograd(graph, analysis));
   WeightStore store;
   if (options.optimize) {
     Graph optimised = graph;

@@ -81,7 +81,7 @@ class VerbFlags {
     Pictures(options_.picture);
     Count("--threads", options_.threads, 0, kMaxThreads, "The most threads; by default, all");
     Switch("--no-optimize", options_.no_optimize, "Run node by node, as the file has it");
-    Switch("--no-winograd", options_.no_winograd, "Compute 3x3 convolutions directly: slower");
+    Switch("--no-winograd", options_.no_winograd, "Compute all convolutions directly: slower");
     Once("--timeout", "TIME", "Stop a run after this long: 200ms, 1.5s, 2m",
          [&o = options_](const std::string& text) {
            absl::Duration time;

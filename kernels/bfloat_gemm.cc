@@ -87,15 +87,16 @@ struct Fetch {
 // Multiplies kRows rows by `count` panels from `first`. With kPanels above 1, as many such runs of
 // panels, which follow each other, are read at once.
 template <int kRows, int kPanels>
-HWY_NOINLINE void Sweep(const Operands& o, int64_t row, int64_t first, int64_t count, Fetch fetch) {
+HWY_NOINLINE HWY_FLATTEN void Sweep(const Operands& o, int64_t row, int64_t first, int64_t count,
+                                    Fetch fetch) {
   const int64_t depth = o.depth, gap = count * depth * kRowWords;
   const float* rows[kRows];
   FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) rows[r] = o.a + (row + r) * depth;
   const uint32_t* words = o.packed + first * depth * kRowWords;
   for (int64_t panel = first; panel < first + count; ++panel) {
-    Vector sums[kPanels * kPanelVectors][kRows];
+    Vector sums[kPanels * kPanelVectors][kRows][1];
     FRIEZE_UNROLL for (int v = 0; v < kPanels * kPanelVectors; ++v) {
-      FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) sums[v][r] = hn::Zero(kTag);
+      FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) sums[v][r][0] = hn::Zero(kTag);
     }
 #pragma GCC unroll 2
     for (int64_t k = 0; k < depth; ++k, words += kRowWords, fetch.address += fetch.pace) {
@@ -111,7 +112,7 @@ HWY_NOINLINE void Sweep(const Operands& o, int64_t row, int64_t first, int64_t c
         FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) {
           const Vector x = hn::Set(kTag, rows[r][k]);
           FRIEZE_UNROLL for (int v = 0; v < kPanelVectors; ++v) {
-            Vector& sum = sums[p * kPanelVectors + v][r];
+            Vector& sum = sums[p * kPanelVectors + v][r][0];
             sum = hn::MulAdd(x, w[v], sum);
           }
         }
@@ -121,8 +122,9 @@ HWY_NOINLINE void Sweep(const Operands& o, int64_t row, int64_t first, int64_t c
       const int64_t column =
           (panel + v / kPanelVectors * count) * kPanelWidth + int64_t{v % kPanelVectors} * kLanes;
       if (column >= o.columns) continue;
-      VectorEpilogue(o.epilogue, column, std::min<int64_t>(kLanes, o.columns - column))
-          .Store(sums[v], row, kRows);
+      Finish(
+          sums[v], o.epilogue, column, std::min<int64_t>(kLanes, o.columns - column),
+          [](int /*r*/) { return true; }, [&](int r) { return row + r; });
     }
   }
 }
@@ -158,7 +160,7 @@ void MultiplyBlock(const Operands& o, int64_t first_row, int64_t rows, int64_t b
     SweepRows(o, row, tiles.FirstRow(tile + 1) - tiles.FirstRow(tile), begin, end, fetch);
     fetch.address += pace * (end - begin) * o.depth;
   }
-  if (!IsLeftToActivate(o.epilogue)) return;
+  if (!o.epilogue.IsLeftToActivate()) return;
   kernels::Activate(o.epilogue.activation, o.epilogue.From(first_row, column).y, rows,
                     std::min(end * kPanelWidth, o.columns) - column, o.epilogue.y_stride);
 }

@@ -1,6 +1,6 @@
 // Products with float32 weights whose low 16 bits are all 0, as are those of a model that was
 // trained in bfloat16. They are held in half the memory, which is what bounds a product of few
-// rows. Nothing is rounded: the arithmetic is Gemm's, and so are the results.
+// rows. No weight is rounded, and the arithmetic is float32.
 
 #ifndef FRIEZE_KERNELS_BFLOAT_GEMM_H_
 #define FRIEZE_KERNELS_BFLOAT_GEMM_H_

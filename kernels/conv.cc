@@ -18,6 +18,19 @@ bool IsDepthwise(const WeightLayout& filter) {
          evenly_spaced;
 }
 
+// Whether vectors are better spent along the products of each output than across the outputs. They
+// must then be summed across, and the filter copied.
+bool IsNarrow(const ConvGeometry& geometry, const WeightLayout& filter) {
+  constexpr int64_t kMostColumns = 4;
+  constexpr int64_t kLeastProductsPerColumn = 8;
+  constexpr int64_t kLeastWidth = 8;
+  const ConvAxis& across = geometry.axes.back();
+  const bool taps_join = across.dilation == 1 && !geometry.transposed;
+  const int64_t run = filter.depth * (taps_join ? across.taps : 1);
+  return filter.groups == 1 && filter.columns <= kMostColumns && run > filter.columns &&
+         filter.rows() >= kLeastProductsPerColumn * filter.columns && across.output >= kLeastWidth;
+}
+
 }  // namespace
 
 WeightLayout FilterPacking(const WeightLayout& filter) {
@@ -32,6 +45,7 @@ ConvPlan::ConvPlan(const ConvGeometry& geometry, const WeightLayout& filter, con
     : filter_(filter),
       packing_(FilterPacking(filter)),
       depthwise_(IsDepthwise(filter)),
+      narrow_(IsNarrow(geometry, filter)),
       geometry_(geometry),
       workers_(workers),
       regions_(ConvRegions(geometry)),
@@ -45,22 +59,26 @@ ConvPlan::ConvPlan(const ConvGeometry& geometry, const WeightLayout& filter, con
   // Two lines apart, since processors fetch them in pairs and workers must not contend for one.
   segment_bytes_ = workers.count() * RoundUp(most_taps * sizeof(Segment), 2 * kAlignment);
   if (depthwise_ && filter.columns > 1) {
-    repeated_bytes_ = geometry.InputPixels() * packing_.columns * sizeof(float);
+    copy_bytes_ = geometry.InputPixels() * packing_.columns * sizeof(float);
   }
+  if (narrow_) copy_bytes_ = filter.rows() * filter.columns * sizeof(float);
 }
 
 void ConvPlan::Run(const float* x, const float* packed, const Epilogue& epilogue,
                    std::byte* scratch) const {
-  if (repeated_bytes_ > 0)
-    x = RepeatChannels(x, reinterpret_cast<float*>(scratch + segment_bytes_));
+  auto* const copy = reinterpret_cast<float*>(scratch + segment_bytes_);
+  if (depthwise_ && filter_.columns > 1) x = RepeatChannels(x, copy);
   if (depthwise_ && CanSlide(geometry_)) {
     return SlideDepthwise(geometry_, packing_.columns, x, packed, epilogue, workers_);
   }
+  if (narrow_) {
+    UnpackWeights(WeightLayout::Matrices(1, packing_.rows(), packing_.columns, true), packed, copy);
+  }
   const size_t bytes_each = segment_bytes_ / workers_.count();
-  ForGemmTasks(
-      first_tiles_.back(), packing_, packed, workers_, [&](const GemmTask& task, int worker) {
-        RunTask(task, x, epilogue, reinterpret_cast<Segment*>(scratch + worker * bytes_each));
-      });
+  ForGemmTasks(first_tiles_.back(), packing_, packed, workers_, [&](GemmTask task, int worker) {
+    if (narrow_) task.panels = copy + task.first_column * packing_.rows();
+    RunTask(task, x, epilogue, reinterpret_cast<Segment*>(scratch + worker * bytes_each));
+  });
 }
 
 // Gives each output channel of a depthwise filter its own copy of the input channel that it reads.
@@ -127,7 +145,7 @@ void ConvPlan::RunTask(const GemmTask& task, const float* x, const Epilogue& epi
     block.segments = {segments, count};
     block.upcoming = task.upcoming.subspan((begin - task.first_tile) * upcoming_each,
                                            (end - begin) * upcoming_each);
-    (depthwise_ ? MultiplyTilesDepthwise : MultiplyTiles)(block);
+    (depthwise_ ? MultiplyTilesDepthwise : narrow_ ? MultiplyTilesNarrow : MultiplyTiles)(block);
   }
 }
 

@@ -22,7 +22,7 @@ class ConvPlan {
  public:
   ConvPlan(const ConvGeometry& geometry, const WeightLayout& filter, const Workers& workers);
 
-  size_t scratch_bytes() const { return segment_bytes_ + repeated_bytes_; }
+  size_t scratch_bytes() const { return segment_bytes_ + copy_bytes_; }
 
   // `x` is dense, and `packed` is the filter under FilterPacking. The epilogue's rows are pixels.
   void Run(const float* x, const float* packed, const Epilogue& epilogue, std::byte* scratch) const;
@@ -35,12 +35,13 @@ class ConvPlan {
   WeightLayout filter_;
   WeightLayout packing_;
   bool depthwise_;
+  bool narrow_;
   ConvGeometry geometry_;
   Workers workers_;
   std::vector<ConvRegion> regions_;
   std::vector<int64_t> first_tiles_;  // Of each region, and then the number of tiles.
   size_t segment_bytes_ = 0;
-  size_t repeated_bytes_ = 0;
+  size_t copy_bytes_ = 0;  // Of a narrow filter, or of a depthwise one's repeated input.
 };
 
 }  // namespace frieze::kernels

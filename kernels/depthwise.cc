@@ -24,6 +24,7 @@ constexpr int kStripPixels = 7;
 struct Strip {
   const float* x;
   int64_t channels;
+  int64_t padded_channels;
   int64_t corner;      // In x, of the first column of the first row that is not padding.
   int64_t row_stride;  // In x, from one row of taps to the next.
   int64_t first_tap_row;
@@ -48,56 +49,87 @@ HWY_INLINE void FetchNextStrip(const Strip& strip, int64_t n) {
   Prefetch(strip.epilogue.y, (strip.channels + n) * kStripPixels, int64_t{kStripPixels} * kLanes);
 }
 
-// The `count` channels from `n`. Unless kClipped, every column is inside.
-template <int kTaps, int kStride, bool kClipped>
+// For a strip whose padding may be anywhere.
+constexpr int kAnywhere = -1;
+
+// The `count` channels from `n`. The first kBefore and the last kAfter columns are padding.
+template <int kTaps, int kStride, int kBefore, int kAfter>
 HWY_INLINE void SlideVector(const Strip& strip, int64_t n, int64_t count) {
-  const int64_t panel = n / kPanelWidth * kPanelWidth;
-  const int64_t width = std::min<int64_t>(kPanelWidth, Padded(strip.channels) - panel);
+  constexpr int kReach = (kStripPixels - 1) * kStride + kTaps;
+  constexpr bool kTested = kBefore == kAnywhere;
+  constexpr int kFirst = kTested ? 0 : kBefore;
+  const int64_t channels = strip.channels;
+  const int64_t panel = n & -kPanelWidth;
+  const int64_t width = std::min<int64_t>(kPanelWidth, strip.padded_channels - panel);
   const float* weights =
       strip.packed + panel * strip.taps + strip.first_tap_row * kTaps * width + (n - panel);
-  if constexpr (kStride == 2) FetchNextStrip<kTaps>(strip, n);
-  Vector sums[kStripPixels];
-  FRIEZE_UNROLL for (Vector& sum : sums) sum = hn::Zero(kTag);
+  Vector sums[kStripPixels][1];
+  FRIEZE_UNROLL for (auto& sum : sums) sum[0] = hn::Zero(kTag);
   int64_t start = strip.corner + n;
   for (int64_t row = strip.first_tap_row; row < strip.end_tap_row; ++row) {
     Vector w[kTaps];
     FRIEZE_UNROLL for (int t = 0; t < kTaps; ++t) w[t] = hn::LoadU(kTag, weights + t * width);
-    FRIEZE_UNROLL for (int j = 0; j < (kStripPixels - 1) * kStride + kTaps; ++j) {
-      if (kClipped && HWY_UNLIKELY((strip.inside >> j & 1) == 0)) continue;
-      const Vector x = LoadUpTo(strip.x + (start + j * strip.channels), count);
+    const float* base = kTested ? nullptr : strip.x + (start + kFirst * channels);
+    FRIEZE_UNROLL for (int j = kFirst; j < kReach - kAfter; ++j) {
+      if (kTested && (strip.inside >> j & 1) == 0) continue;
+      if (!kTested && (j - kFirst) % 3 == 0)
+        base = Opaque(j == kFirst ? base : base + 3 * channels);
+      const Vector x = LoadUpTo(
+          kTested ? strip.x + (start + j * channels) : base + (j - kFirst) % 3 * channels, count);
       FRIEZE_UNROLL for (int i = 0; i < kStripPixels; ++i) {
         const int t = j - i * kStride;
-        if (t >= 0 && t < kTaps) sums[i] = hn::MulAdd(x, w[t], sums[i]);
+        if (t >= 0 && t < kTaps) sums[i][0] = hn::MulAdd(x, w[t], sums[i][0]);
       }
     }
     weights += kTaps * width;
     start += strip.row_stride;
   }
-  VectorEpilogue(strip.epilogue, n, count).Store(sums, 0, kClipped ? strip.pixels : kStripPixels);
+  Finish(
+      sums, strip.epilogue, n, count, [&](int i) { return !kTested || i < strip.pixels; },
+      [](int i) { return i; });
 }
 
-// By value, so that the compiler knows that no store changes it.
+// The whole vectors. By value, so that the compiler knows that no store changes the strip.
+template <int kTaps, int kStride, int kBefore, int kAfter>
+HWY_NOINLINE HWY_FLATTEN void SlideVectors(const Strip strip) {
+  for (int64_t n = 0; n + kLanes <= strip.channels; n += kLanes) {
+    if constexpr (kStride == 2) FetchNextStrip<kTaps>(strip, n);
+    SlideVector<kTaps, kStride, kBefore, kAfter>(strip, n, kLanes);
+  }
+}
+
 template <int kTaps, int kStride>
-HWY_NOINLINE void SlideStrip(const Strip strip) {
+HWY_FLATTEN void SlideStrip(const Strip& strip) {
   constexpr uint32_t kAll = (1U << ((kStripPixels - 1) * kStride + kTaps)) - 1;
-  int64_t n = 0;
-  if (strip.inside == kAll && strip.pixels == kStripPixels) {
-    for (; n + kLanes <= strip.channels; n += kLanes) {
-      SlideVector<kTaps, kStride, false>(strip, n, kLanes);
-    }
+  constexpr int kHalf = kTaps / 2;  // The usual padding has loops of its own, with no tests.
+  constexpr uint32_t kAtLeft = kAll << kHalf & kAll, kAtRight = kAll >> kHalf;
+  switch (strip.pixels == kStripPixels ? strip.inside : 0) {
+    case kAll:
+      SlideVectors<kTaps, kStride, 0, 0>(strip);
+      break;
+    case kAtLeft:
+      SlideVectors<kTaps, kStride, kHalf, 0>(strip);
+      break;
+    case kAtRight:
+      SlideVectors<kTaps, kStride, 0, kHalf>(strip);
+      break;
+    case kAtLeft& kAtRight:
+      SlideVectors<kTaps, kStride, kHalf, kHalf>(strip);
+      break;
+    default:
+      SlideVectors<kTaps, kStride, kAnywhere, 0>(strip);
   }
-  for (; n + kLanes <= strip.channels; n += kLanes) {
-    SlideVector<kTaps, kStride, true>(strip, n, kLanes);
+  if (const int64_t rest = strip.channels % kLanes; rest > 0) {
+    SlideVector<kTaps, kStride, kAnywhere, 0>(strip, strip.channels - rest, rest);
   }
-  if (n < strip.channels) SlideVector<kTaps, kStride, true>(strip, n, strip.channels % kLanes);
 }
 
 // The output's rows [begin, end), which are numbered over the whole batch.
 void SlideRows(const ConvGeometry& geometry, int64_t channels, const float* x, const float* packed,
                const Epilogue& epilogue, int64_t begin, int64_t end) {
-  static constexpr void (*kSlides[3][2])(Strip) = {{SlideStrip<3, 1>, SlideStrip<3, 2>},
-                                                   {SlideStrip<5, 1>, SlideStrip<5, 2>},
-                                                   {SlideStrip<7, 1>, SlideStrip<7, 2>}};
+  static constexpr void (*kSlides[3][2])(const Strip&) = {{SlideStrip<3, 1>, SlideStrip<3, 2>},
+                                                          {SlideStrip<5, 1>, SlideStrip<5, 2>},
+                                                          {SlideStrip<7, 1>, SlideStrip<7, 2>}};
   const ConvAxis &down = geometry.axes[0], &across = geometry.axes[1];
   const auto slide = kSlides[across.taps / 2 - 1][across.stride - 1];
   const int64_t reach = (kStripPixels - 1) * across.stride + across.taps;
@@ -114,6 +146,7 @@ void SlideRows(const ConvGeometry& geometry, int64_t channels, const float* x, c
       const int64_t left = std::clamp(column * across.stride - across.pad, -reach, across.input);
       const Strip strip = {.x = x,
                            .channels = channels,
+                           .padded_channels = Padded(channels),
                            .corner = (input_row * across.input + left) * channels,
                            .row_stride = across.input * channels,
                            .first_tap_row = first_tap_row,
@@ -124,7 +157,7 @@ void SlideRows(const ConvGeometry& geometry, int64_t channels, const float* x, c
                            .pixels = std::min<int64_t>(kStripPixels, across.output - column),
                            .epilogue = epilogue.From(row * across.output + column, 0)};
       slide(strip);
-      if (IsLeftToActivate(epilogue)) {
+      if (epilogue.IsLeftToActivate()) {
         Activate(epilogue.activation, strip.epilogue.y, strip.pixels, channels, epilogue.y_stride);
       }
     }

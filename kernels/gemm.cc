@@ -10,6 +10,7 @@ namespace {
 // A task takes a slab of panels, which each of its tiles reads from end to end. A slab of this
 // many floats leaves room in the second-level cache for the next one, and for the rows.
 constexpr int64_t kSlabSize = int64_t{16} * 1024;
+constexpr int64_t kManyTiles = 16;
 
 // With several tasks each, the others can make up for a worker that is slow to start.
 constexpr int64_t kTasksPerWorker = 4;
@@ -135,7 +136,9 @@ void ForGemmTasks(int64_t tiles, const WeightLayout& layout, const float* packed
   // Columns are dealt to slabs in units, and tiles to blocks, as evenly as they go.
   const int64_t unit = PanelWidth() * (tiles == 1 ? kStreams : 1);
   const int64_t units = DivideUp(layout.columns, unit);
-  const int64_t slabs = std::clamp<int64_t>(DivideUp(depth * padded, kSlabSize), 1, units);
+  // Many rows crowd the next slab out of the cache anyway, and are better read half as often.
+  const int64_t slab_size = kSlabSize * (tiles >= kManyTiles ? 2 : 1);
+  const int64_t slabs = std::clamp<int64_t>(DivideUp(depth * padded, slab_size), 1, units);
   const int64_t across = layout.groups * slabs;
   int64_t blocks = DivideUp(tiles, GemmTask::kMostTiles);
   if (shared) {
@@ -161,7 +164,8 @@ void ForGemmTasks(int64_t tiles, const WeightLayout& layout, const float* packed
          .columns = std::min(end, layout.columns) - begin,
          .panels = packed + (group * padded + begin) * depth,
          .upcoming = {packed + next,
-                      static_cast<size_t>(std::min((end - begin) * depth, size - next))}},
+                      static_cast<size_t>(
+                          size <= slab_size ? 0 : std::min((end - begin) * depth, size - next))}},
         worker);
   });
 }

@@ -9,6 +9,7 @@
 
 #include <hwy/highway.h>
 
+#include <bit>
 #include <cstdint>
 #include <limits>
 
@@ -17,7 +18,7 @@
 
 // An array of vectors stays in registers only if every loop over it is unrolled.
 #undef FRIEZE_UNROLL
-#define FRIEZE_UNROLL _Pragma("GCC unroll 16")
+#define FRIEZE_UNROLL _Pragma("GCC unroll 36")
 
 HWY_BEFORE_NAMESPACE();
 namespace frieze::kernels::HWY_NAMESPACE {
@@ -42,47 +43,89 @@ HWY_INLINE void StoreUpTo(Vector v, float* to, int64_t count) {
   count >= kLanes ? hn::StoreU(v, kTag, to) : StorePartial(v, kTag, to, count);
 }
 
-// A clamp is applied in registers. Any other activation is applied to what has been stored.
-HWY_INLINE bool IsLeftToActivate(const Epilogue& e) {
-  return e.activation.kind != Activation::kNone && e.activation.kind != Activation::kClamp;
+// sum += x * w. Left to itself, g++ reorders the products of an unrolled loop and picks forms of
+// the instruction that move the sums from register to register.
+HWY_INLINE void Accumulate(Vector& sum, Vector x, Vector w) {
+#if HWY_COMPILER_GCC_ACTUAL && HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  asm volatile("vfmadd231ps %2, %1, %0" : "+v"(sum.raw) : "v"(x.raw), "v"(w.raw));
+#else
+  sum = hn::MulAdd(x, w, sum);
+#endif
 }
 
-// The epilogue of `count` columns, at most a vector, short of any activation but a clamp. A part
-// that is left out becomes one that changes nothing, which is cheaper than a test.
-class VectorEpilogue {
- public:
-  HWY_INLINE VectorEpilogue(const Epilogue& e, int64_t column, int64_t count)
-      : scale_(e.scale ? LoadUpTo(e.scale + column, count) : hn::Set(kTag, 1.0f)),
-        bias_(e.bias ? LoadUpTo(e.bias + column, count) : hn::Set(kTag, -0.0f)),
-        low_(hn::Set(kTag, e.activation.kind == Activation::kClamp ? e.activation.alpha : -kAll)),
-        high_(hn::Set(kTag, e.activation.kind == Activation::kClamp ? e.activation.beta : kAll)),
-        y_(e.y + column),
-        y_stride_(e.y_stride),
-        residual_(e.residual ? e.residual + column : nullptr),
-        residual_stride_(e.residual_stride),
-        count_(count) {}
+// Hides where a pointer or an index came from. Or else g++ keeps a variable for each of the many
+// addresses that a loop derives from it, and spills them.
+template <class T>
+HWY_INLINE T Opaque(T value) {
+  asm("" : "+r"(value));
+  return value;
+}
 
-  // Finishes the first `rows` of the sums, which are those of consecutive rows from `first`.
-  template <int kRows>
-  HWY_INLINE void Store(const Vector (&sums)[kRows], int64_t first, int64_t rows) const {
-    FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) {
-      if (r == rows) break;
-      Vector y = hn::MulAdd(sums[r], scale_, bias_);
-      if (residual_) y = hn::Add(y, LoadUpTo(residual_ + (first + r) * residual_stride_, count_));
-      StoreUpTo(Clamped(y, low_, high_), y_ + (first + r) * y_stride_, count_);
+// Applies the epilogue, short of what is left to activate, to kRows by kVectors sums, and stores
+// them. Their first column is `column`, and the last vector of each row has `last` columns.
+// `place(r)` is the epilogue's row for row r, if `wanted(r)`.
+template <int kRows, int kVectors, class Wanted, class Place>
+HWY_INLINE void Finish(Vector (&sums)[kRows][kVectors], const Epilogue& e, int64_t column,
+                       int64_t last, const Wanted& wanted, const Place& place) {
+  // Compared as bits, or the constant would hold a vector register through the loops.
+  constexpr auto kInfinityBits = std::bit_cast<uint32_t>(std::numeric_limits<float>::infinity());
+  const auto count = [&](int v) { return v + 1 < kVectors ? kLanes : last; };
+  const auto load = [&](const float* row, int v)
+                        HWY_ATTR { return LoadUpTo(row + column + int64_t{v} * kLanes, count(v)); };
+  const auto each = [&](int v, const auto& f) HWY_ATTR {
+    FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) sums[r][v] = f(sums[r][v]);
+  };
+
+  if (e.scale != nullptr) {
+    FRIEZE_UNROLL for (int v = 0; v < kVectors; ++v) {
+      const Vector scale = load(e.scale, v);
+      if (e.bias == nullptr) {
+        each(v, [&](Vector y) HWY_ATTR { return hn::Mul(y, scale); });
+        continue;
+      }
+      const Vector bias = load(e.bias, v);
+      each(v, [&](Vector y) HWY_ATTR { return hn::MulAdd(y, scale, bias); });
+    }
+  } else if (e.bias != nullptr) {
+    FRIEZE_UNROLL for (int v = 0; v < kVectors; ++v) {
+      const Vector bias = load(e.bias, v);
+      each(v, [&](Vector y) HWY_ATTR { return hn::Add(y, bias); });
     }
   }
-
- private:
-  static constexpr float kAll = std::numeric_limits<float>::infinity();
-
-  Vector scale_, bias_, low_, high_;
-  float* y_;
-  int64_t y_stride_;
-  const float* residual_;
-  int64_t residual_stride_;
-  int64_t count_;
-};
+  if (e.residual != nullptr) {
+    FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) {
+      if (!wanted(r)) continue;
+      const float* residual = e.residual + place(r) * e.residual_stride;
+      FRIEZE_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] =
+          hn::Add(sums[r][v], load(residual, v));
+    }
+  }
+  if (e.activation.kind == Activation::kClamp) {
+    const Vector low = hn::Set(kTag, e.activation.alpha);
+    FRIEZE_UNROLL for (int v = 0; v < kVectors; ++v)
+        each(v, [&](Vector y) HWY_ATTR { return AtLeast(y, low); });
+    if (std::bit_cast<uint32_t>(e.activation.beta) != kInfinityBits) {
+      const Vector high = hn::Set(kTag, e.activation.beta);
+      FRIEZE_UNROLL for (int v = 0; v < kVectors; ++v)
+          each(v, [&](Vector y) HWY_ATTR { return AtMost(y, high); });
+    }
+  } else if (e.activation.kind == Activation::kLeakyRelu) {
+    FRIEZE_UNROLL for (int v = 0; v < kVectors; ++v) {
+      const Vector slope = e.slope ? load(e.slope, v) : hn::Set(kTag, e.activation.alpha);
+      each(v, [&](Vector y) HWY_ATTR {
+        return hn::IfThenElse(hn::Lt(y, hn::Zero(kTag)), hn::Mul(y, slope), y);
+      });
+    }
+  }
+  float* const first = e.y + column;
+  const int64_t stride = e.y_stride;
+  FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) {
+    if (!wanted(r)) continue;
+    float* y = first + place(r) * stride;
+    FRIEZE_UNROLL for (int v = 0; v < kVectors; ++v)
+        StoreUpTo(sums[r][v], y + int64_t{v} * kLanes, count(v));
+  }
+}
 
 }  // namespace frieze::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

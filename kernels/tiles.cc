@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core/memory.h"
+#include "core/shapes.h"
 #include "kernels/vector_copy.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -17,53 +18,6 @@ HWY_BEFORE_NAMESPACE();
 namespace frieze::kernels::HWY_NAMESPACE {
 namespace {
 
-// Applies the epilogue, short of any activation but a clamp, to a tile whose first column is
-// `column`. Its last vector has `last` columns.
-template <int kRows, int kVectors>
-HWY_INLINE void Finish(Vector (&sums)[kRows][kVectors], const Epilogue& e, const int64_t* y_rows,
-                       int64_t column, int64_t last) {
-  int64_t counts[kVectors];
-  FRIEZE_UNROLL for (int v = 0; v < kVectors; ++v) counts[v] = v + 1 < kVectors ? kLanes : last;
-
-  if (e.scale != nullptr) {
-    FRIEZE_UNROLL for (int v = 0; v < kVectors; ++v) {
-      const int64_t n = column + int64_t{v} * kLanes;
-      const Vector scale = LoadUpTo(e.scale + n, counts[v]);
-      const Vector bias = e.bias ? LoadUpTo(e.bias + n, counts[v]) : hn::Set(kTag, -0.0f);
-      FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) sums[r][v] =
-          hn::MulAdd(sums[r][v], scale, bias);
-    }
-  } else if (e.bias != nullptr) {
-    FRIEZE_UNROLL for (int v = 0; v < kVectors; ++v) {
-      const Vector bias = LoadUpTo(e.bias + column + int64_t{v} * kLanes, counts[v]);
-      FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) sums[r][v] = hn::Add(sums[r][v], bias);
-    }
-  }
-  if (e.residual != nullptr) {
-    FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) {
-      const float* residual = e.residual + y_rows[r] * e.residual_stride + column;
-      FRIEZE_UNROLL for (int v = 0; v < kVectors; ++v) {
-        sums[r][v] = hn::Add(sums[r][v], LoadUpTo(residual + int64_t{v} * kLanes, counts[v]));
-      }
-    }
-  }
-  if (e.activation.kind == Activation::kClamp) {
-    const Vector low = hn::Set(kTag, e.activation.alpha);
-    const Vector high = hn::Set(kTag, e.activation.beta);
-    FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) {
-      FRIEZE_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = Clamped(sums[r][v], low, high);
-    }
-  }
-  float* const first = e.y + column;
-  const int64_t stride = e.y_stride;
-  FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) {
-    float* y = first + y_rows[r] * stride;
-    FRIEZE_UNROLL for (int v = 0; v < kVectors; ++v) {
-      StoreUpTo(sums[r][v], y + int64_t{v} * kLanes, counts[v]);
-    }
-  }
-}
-
 // Where a tile's share of the upcoming weights starts, and how many bytes each prefetch moves on.
 // It is an integer because it may run past their end, where a prefetch is harmless.
 struct Fetch {
@@ -71,36 +25,59 @@ struct Fetch {
   uintptr_t pace;
 };
 
+// A core that is shared runs out of instructions before it runs out of multipliers, so the loop and
+// its prefetches are paid for only once in this many rows of weights.
+constexpr int kSteps = 8;
+// With this many prefetches in those rows, three tiles can fetch as much as one reads.
+constexpr int kFetches = DivideUp(kSteps * kPanelWidth * sizeof(float), 3 * kAlignment);
+
 // The sums of MultiplyTiles, over kPanels panels that are each kVectors wide.
 template <int kRows, int kPanels, int kVectors>
 struct DenseSums {
   static constexpr int64_t kWidth = int64_t{kVectors} * kLanes;
+  static constexpr int kAcross = kPanels * kVectors;
 
-  static HWY_INLINE void Add(Vector (&sums)[kRows][kPanels * kVectors], const TileBlock& block,
+  static HWY_INLINE void Step(Vector (&sums)[kRows][kAcross], const float* const (&rows)[kRows],
+                              int64_t k, const float* weights, int64_t panel_size) {
+    Vector w[kAcross];
+    FRIEZE_UNROLL for (int v = 0; v < kAcross; ++v) {
+      w[v] = hn::LoadU(kTag, weights + v / kVectors * panel_size + v % kVectors * kLanes);
+    }
+    FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) {
+      const Vector x = hn::Set(kTag, rows[r][k]);
+      FRIEZE_UNROLL for (int v = 0; v < kAcross; ++v) Accumulate(sums[r][v], x, w[v]);
+    }
+  }
+
+  static HWY_INLINE void Add(Vector (&sums)[kRows][kAcross], const TileBlock& block,
                              const float* const (&rows)[kRows], int64_t column, int64_t /*last*/,
                              Fetch& fetch) {
     const int64_t panel_size = block.depth * kWidth;
     const float* const panel = block.panels + column * block.depth;
+    // A tile of one vector would wait on its own sums, so every other product goes to a second set.
+    constexpr bool kSplit = kAcross == 1 && kLanes > 1;
+    Vector odd[kRows][kAcross];
+    FRIEZE_UNROLL for (auto& row : odd) row[0] = hn::Zero(kTag);
     for (const Segment& segment : block.segments) {
       const float* weights = panel + segment.weight_row * kWidth;
       const int64_t end = segment.offset + segment.length;
-      // Unrolled by hand, this loop would have its products reordered, and g++ would spill a sum.
-#pragma GCC unroll 4
-      for (int64_t k = segment.offset; k < end; ++k, weights += kWidth) {
-        // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        __builtin_prefetch(reinterpret_cast<const void*>(fetch.address), 0, 2);
-        fetch.address += fetch.pace;
-        Vector w[kPanels * kVectors];
-        FRIEZE_UNROLL for (int v = 0; v < kPanels * kVectors; ++v) {
-          w[v] = hn::LoadU(kTag, weights + v / kVectors * panel_size + v % kVectors * kLanes);
+      int64_t k = segment.offset;
+      for (; k < end - (kSteps - 1);
+           k = Opaque(k + kSteps), weights = Opaque(weights + kSteps * kWidth)) {
+        FRIEZE_UNROLL for (int i = 0; i < kFetches; ++i) {
+          // NOLINTNEXTLINE(performance-no-int-to-ptr)
+          __builtin_prefetch(reinterpret_cast<const void*>(fetch.address + i * fetch.pace), 0, 2);
         }
-        FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) {
-          const Vector x = hn::Set(kTag, rows[r][k]);
-          FRIEZE_UNROLL for (int v = 0; v < kPanels * kVectors; ++v) {
-            sums[r][v] = hn::MulAdd(x, w[v], sums[r][v]);
-          }
+        fetch.address = Opaque(fetch.address + kFetches * fetch.pace);
+        FRIEZE_UNROLL for (int i = 0; i < kSteps; ++i) {
+          Step(kSplit && i % 2 == 1 ? odd : sums, rows, k + i, weights + i * kWidth, panel_size);
         }
       }
+#pragma GCC unroll 1
+      for (; k < end; ++k, weights += kWidth) Step(sums, rows, k, weights, panel_size);
+    }
+    if constexpr (kSplit) {
+      FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) sums[r][0] = hn::Add(sums[r][0], odd[r][0]);
     }
   }
 };
@@ -129,49 +106,64 @@ struct DepthwiseSums {
   }
 };
 
-// Computes the tiles of the kRows rows from `row`, over the columns [begin, end). These are whole
-// steps of kPanels panels; or, if kRagged, one panel whose last vector may be only partly used.
+// Tiles of one height, one below another.
+struct Stack {
+  int64_t row;
+  int64_t end_row;
+  Fetch fetch;      // The first tile's.
+  uintptr_t share;  // The bytes from one tile's to the next.
+};
+
+// Computes a stack of tiles over the columns [begin, end). These are whole steps of kPanels panels;
+// or, if kRagged, one panel whose last vector may be only partly used.
 template <template <int, int, int> class Sums, int kRows, int kPanels, int kVectors, bool kRagged>
-HWY_NOINLINE void Sweep(const TileBlock& block, int64_t row, int64_t begin, int64_t end,
-                        Fetch fetch) {
+HWY_NOINLINE HWY_FLATTEN void Sweep(const TileBlock& block, Stack stack, int64_t begin,
+                                    int64_t end) {
   constexpr int kAcross = kPanels * kVectors;
   const int64_t last = kRagged ? end - begin - int64_t{kAcross - 1} * kLanes : kLanes;
-  const float* rows[kRows];
-  FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) rows[r] = block.x + block.x_offsets[row + r];
-  for (int64_t column = begin; column < end; column += int64_t{kAcross} * kLanes) {
-    Vector sums[kRows][kAcross];
-    FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) {
-      FRIEZE_UNROLL for (int v = 0; v < kAcross; ++v) sums[r][v] = hn::Zero(kTag);
+  for (int64_t row = stack.row; row < stack.end_row;
+       row += kRows, stack.fetch.address += stack.share) {
+    Fetch fetch = stack.fetch;
+    const float* rows[kRows];
+    FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) rows[r] = block.x + block.x_offsets[row + r];
+    const int64_t* const y_rows = block.y_rows + row;
+    for (int64_t column = begin; column < end; column += int64_t{kAcross} * kLanes) {
+      Vector sums[kRows][kAcross];
+      FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) {
+        FRIEZE_UNROLL for (int v = 0; v < kAcross; ++v) sums[r][v] = hn::Zero(kTag);
+      }
+      Sums<kRows, kPanels, kVectors>::Add(sums, block, rows, column, last, fetch);
+      Finish(
+          sums, block.epilogue, column, last, [](int /*r*/) { return true; },
+          [&](int r) { return y_rows[r]; });
     }
-    Sums<kRows, kPanels, kVectors>::Add(sums, block, rows, column, last, fetch);
-    Finish(sums, block.epilogue, block.y_rows + row, column, last);
   }
 }
 
 template <template <int, int, int> class Sums, int kRows, int kVectors = kPanelVectors>
-HWY_INLINE void SweepLastPanel(const TileBlock& block, int64_t row, int64_t begin, Fetch fetch) {
+HWY_INLINE void SweepLastPanel(const TileBlock& block, const Stack& stack, int64_t begin) {
   if constexpr (kVectors > 1) {
     if (block.columns - begin <= int64_t{kVectors - 1} * kLanes) {
-      return SweepLastPanel<Sums, kRows, kVectors - 1>(block, row, begin, fetch);
+      return SweepLastPanel<Sums, kRows, kVectors - 1>(block, stack, begin);
     }
   }
-  Sweep<Sums, kRows, 1, kVectors, true>(block, row, begin, block.columns, fetch);
+  Sweep<Sums, kRows, 1, kVectors, true>(block, stack, begin, block.columns);
 }
 
-// Computes every column of `height` rows, with the widest tiles that fit.
+// Computes every column of a stack whose tiles have `height` rows, with the widest tiles that fit.
 template <template <int, int, int> class Sums, int kMostStreams, int kRows = kTileRows>
-HWY_INLINE void SweepRows(const TileBlock& block, int64_t row, int64_t height, Fetch fetch) {
+HWY_INLINE void SweepRows(const TileBlock& block, const Stack& stack, int64_t height) {
   if constexpr (kRows > 1) {
-    if (height < kRows) return SweepRows<Sums, kMostStreams, kRows - 1>(block, row, height, fetch);
+    if (height < kRows) return SweepRows<Sums, kMostStreams, kRows - 1>(block, stack, height);
   }
   int64_t done = 0;
   if constexpr (constexpr int kPanels = kMostStreams / kRows; kPanels > 1) {
     done = block.columns - block.columns % (int64_t{kPanels} * kPanelWidth);
-    if (done > 0) Sweep<Sums, kRows, kPanels, kPanelVectors, false>(block, row, 0, done, fetch);
+    if (done > 0) Sweep<Sums, kRows, kPanels, kPanelVectors, false>(block, stack, 0, done);
   }
   const int64_t whole = block.columns - block.columns % kPanelWidth;
-  if (done < whole) Sweep<Sums, kRows, 1, kPanelVectors, false>(block, row, done, whole, fetch);
-  if (whole < block.columns) SweepLastPanel<Sums, kRows>(block, row, whole, fetch);
+  if (done < whole) Sweep<Sums, kRows, 1, kPanelVectors, false>(block, stack, done, whole);
+  if (whole < block.columns) SweepLastPanel<Sums, kRows>(block, stack, whole);
 }
 
 // Activates the block's rows [begin, end), in one call for each run that is adjacent in y.
@@ -190,25 +182,79 @@ template <template <int, int, int> class Sums, int kMostStreams>
 HWY_INLINE void SweepBlock(const TileBlock& block) {
   // Enough to pay for a call of Activate, and few enough to be in the first cache still.
   constexpr int64_t kValuesPerActivation = 2048;
+  if (block.rows == 0 || block.columns == 0) return;
   const RowTiles tiles(block.rows);
-  if (tiles.count() == 0) return;
+  const bool activates = block.epilogue.IsLeftToActivate();
+  const int64_t most =
+      activates ? DivideUp(kValuesPerActivation / kTileRows, block.columns) : tiles.count();
+  Fetch fetch = {reinterpret_cast<uintptr_t>(block.panels), 0};
+  uintptr_t share = 0;
+  if (!block.upcoming.empty()) {
+    share = block.upcoming.size_bytes() / tiles.count();
+    const uintptr_t fetches = block.depth * block.columns / kPanelWidth / kSteps * kFetches;
+    fetch = {reinterpret_cast<uintptr_t>(block.upcoming.data()),
+             std::min(share / (fetches + 1) + 1, kAlignment)};
+  }
+  for (int64_t tile = 0; tile < tiles.count();) {
+    const int64_t end = std::min(tile + most, tiles.EndOfAlike(tile));
+    const Stack stack = {tiles.FirstRow(tile),
+                         tiles.FirstRow(end),
+                         {fetch.address + tile * share, fetch.pace},
+                         share};
+    SweepRows<Sums, kMostStreams>(block, stack, tiles.FirstRow(tile + 1) - stack.row);
+    if (activates) ActivateRuns(block, stack.row, stack.end_row);
+    tile = end;
+  }
+}
 
-  const int64_t share = static_cast<int64_t>(block.upcoming.size_bytes()) / tiles.count();
-  const int64_t fetches = block.depth * block.columns / kPanelWidth;
-  const int64_t pace = share == 0 ? 0 : std::min<int64_t>(share / (fetches + 1) + 1, kAlignment);
-  Fetch fetch = {reinterpret_cast<uintptr_t>(share == 0 ? block.panels : block.upcoming.data()),
-                 static_cast<uintptr_t>(pace)};
-
-  int64_t activated = IsLeftToActivate(block.epilogue) ? 0 : block.rows;
-  for (int64_t tile = 0, row = 0; tile < tiles.count(); ++tile, fetch.address += share) {
-    const int64_t end = tiles.FirstRow(tile + 1);
-    SweepRows<Sums, kMostStreams>(block, row, end - row, fetch);
-    row = end;
-    if (end == block.rows || (end - activated) * block.columns >= kValuesPerActivation) {
-      ActivateRuns(block, activated, end);
-      activated = std::max(activated, end);
+// One or two columns from `column`, for the rows from `row`. Past the last row, that one is
+// computed again.
+template <int kColumns>
+HWY_INLINE void DotTile(const TileBlock& block, int64_t row, int64_t column) {
+  const float* rows[kTileRows];
+  Vector sums[kTileRows][kColumns];
+  FRIEZE_UNROLL for (int r = 0; r < kTileRows; ++r) {
+    rows[r] = block.x + block.x_offsets[std::min(row + r, block.rows - 1)];
+    FRIEZE_UNROLL for (Vector& sum : sums[r]) sum = hn::Zero(kTag);
+  }
+  for (const Segment& segment : block.segments) {
+    const float* weights = block.panels + column * block.depth + segment.weight_row;
+    const auto step = [&](int64_t k, int64_t count) HWY_ATTR {
+      Vector w[kColumns];
+      FRIEZE_UNROLL for (int n = 0; n < kColumns; ++n) w[n] =
+          LoadUpTo(weights + n * block.depth + k, count);
+      FRIEZE_UNROLL for (int r = 0; r < kTileRows; ++r) {
+        const Vector x = LoadUpTo(rows[r] + segment.offset + k, count);
+        FRIEZE_UNROLL for (int n = 0; n < kColumns; ++n) sums[r][n] =
+            hn::MulAdd(x, w[n], sums[r][n]);
+      }
+    };
+    int64_t k = 0;
+    for (; k + kLanes <= segment.length; k += kLanes) step(k, kLanes);
+    if (k < segment.length) step(k, segment.length % kLanes);
+  }
+  // The columns of a row become the first lanes of one vector.
+  Vector totals[kTileRows][1];
+  FRIEZE_UNROLL for (int r = 0; r < kTileRows; ++r) {
+    totals[r][0] = hn::SumOfLanes(kTag, sums[r][0]);
+    if constexpr (kColumns == 2) {
+      totals[r][0] = hn::OddEven(hn::SumOfLanes(kTag, sums[r][1]), totals[r][0]);
     }
   }
+  Finish(
+      totals, block.epilogue, column, kColumns, [&](int r) { return row + r < block.rows; },
+      [&](int r) { return block.y_rows[row + r]; });
+}
+
+HWY_FLATTEN void MultiplyTilesNarrow(const TileBlock& block) {
+  for (int64_t row = 0; row < block.rows; row += kTileRows) {
+    int64_t column = 0;
+    if constexpr (kLanes > 1) {
+      for (; column + 2 <= block.columns; column += 2) DotTile<2>(block, row, column);
+    }
+    for (; column < block.columns; ++column) DotTile<1>(block, row, column);
+  }
+  if (block.epilogue.IsLeftToActivate()) ActivateRuns(block, 0, block.rows);
 }
 
 void MultiplyTiles(const TileBlock& block) { SweepBlock<DenseSums, kStreams>(block); }
@@ -257,6 +303,7 @@ namespace frieze::kernels {
 
 HWY_EXPORT(MultiplyTiles);
 HWY_EXPORT(MultiplyTilesDepthwise);
+HWY_EXPORT(MultiplyTilesNarrow);
 HWY_EXPORT(PackPanelRows);
 HWY_EXPORT(PaddedColumns);
 HWY_EXPORT(PanelWidth);
@@ -274,6 +321,10 @@ void MultiplyTiles(const TileBlock& block) { HWY_DYNAMIC_DISPATCH(MultiplyTiles)
 
 void MultiplyTilesDepthwise(const TileBlock& block) {
   HWY_DYNAMIC_DISPATCH(MultiplyTilesDepthwise)(block);
+}
+
+void MultiplyTilesNarrow(const TileBlock& block) {
+  HWY_DYNAMIC_DISPATCH(MultiplyTilesNarrow)(block);
 }
 
 }  // namespace frieze::kernels

@@ -5,7 +5,7 @@
 // of a matrix is narrower, and is filled with zeros up to a whole number of vectors. A tile is up
 // to kTileRows rows by one panel, and stays in registers from its first product until it is stored.
 //
-// Each result is summed in the order of the weights' rows, whatever tile it falls in, so the way
+// The order in which a result is summed depends only on its column and its segments, so the way
 // that the work is cut up never changes it.
 
 #ifndef FRIEZE_KERNELS_TILES_H_
@@ -36,7 +36,8 @@ void PackPanelRows(const float* from, int64_t rows, int64_t row_stride, int64_t 
 //
 //   y[row][n] = activation(sum * scale[n] + bias[n] + residual[row][n])
 //
-// A null part is left out. `residual` may be `y` itself.
+// A null part is left out. `residual` may be `y` itself. A LeakyRelu may have a slope for each
+// column.
 struct Epilogue {
   float* y = nullptr;
   int64_t y_stride = 0;
@@ -45,6 +46,10 @@ struct Epilogue {
   const float* residual = nullptr;
   int64_t residual_stride = 0;
   Activation activation = {};
+  const float* slope = nullptr;
+
+  // A clamp or a LeakyRelu is applied in registers, and any other activation to what was stored.
+  bool IsLeftToActivate() const { return activation.kind > Activation::kLeakyRelu; }
 
   // The same, for the part of the output that starts at this row and column.
   Epilogue From(int64_t row, int64_t column) const {
@@ -52,6 +57,7 @@ struct Epilogue {
     part.y += row * y_stride + column;
     if (scale != nullptr) part.scale += column;
     if (bias != nullptr) part.bias += column;
+    if (slope != nullptr) part.slope += column;
     if (residual != nullptr) part.residual += row * residual_stride + column;
     return part;
   }
@@ -90,6 +96,10 @@ void MultiplyTiles(const TileBlock& block);
 // sum[i][n] = Σ row_i[s.offset + n] * weights[s.weight_row][n], over segments s.
 void MultiplyTilesDepthwise(const TileBlock& block);
 
+// The sums of MultiplyTiles for too few columns to fill a vector, which runs along k instead. In
+// place of panels there is one column of weights after another.
+void MultiplyTilesNarrow(const TileBlock& block);
+
 // Cuts rows into the fewest tiles, as evenly as can be: 49 rows are 4 tiles of 6 and 5 of 5. A
 // last tile of one or two rows would wait on its own sums, and take nearly as long as a full one.
 class RowTiles {
@@ -103,6 +113,8 @@ class RowTiles {
   int64_t count() const { return count_; }
   // For `tile` up to count(), which gives the end of the last.
   int64_t FirstRow(int64_t tile) const { return tile * least_ + (tile < taller_ ? tile : taller_); }
+  // The end of the tiles that are as tall as this one.
+  int64_t EndOfAlike(int64_t tile) const { return tile < taller_ ? taller_ : count_; }
 
  private:
   int64_t count_;

@@ -163,13 +163,14 @@ void MultiplyStrip(const float* a, int64_t rows, const float* b, const WeightLay
     SumRows(a, rows, depth, b, layout.depth_stride, columns, sums);
   }
   for (int64_t n = 0; n < columns; n += kLanes) {
-    const VectorEpilogue finish(e, n, std::min<int64_t>(kLanes, columns - n));
     for (int64_t i = 0; i < rows; ++i) {
-      const Vector sum[] = {LoadUpTo(sums + i * kStrip + n, columns - n)};
-      finish.Store(sum, i, 1);
+      Vector sum[1][1] = {{LoadUpTo(sums + i * kStrip + n, columns - n)}};
+      Finish(
+          sum, e, n, std::min<int64_t>(kLanes, columns - n), [](int /*r*/) { return true; },
+          [&](int /*r*/) { return i; });
     }
   }
-  if (IsLeftToActivate(e)) kernels::Activate(e.activation, e.y, rows, columns, e.y_stride);
+  if (e.IsLeftToActivate()) kernels::Activate(e.activation, e.y, rows, columns, e.y_stride);
 }
 
 void UnpackedGemm(const float* a, int64_t rows, const float* b, const WeightLayout& layout,

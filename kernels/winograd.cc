@@ -6,7 +6,6 @@
 #include "core/memory.h"
 #include "core/shapes.h"
 #include "kernels/prefetch.h"
-#include "kernels/winograd_transforms.h"
 
 namespace frieze::kernels {
 namespace {
@@ -16,33 +15,90 @@ namespace {
 constexpr int64_t kBlockTiles = 5;
 constexpr int64_t kBlockPatches = kBlockTiles * kTileRows;
 
+constexpr int64_t kMostPoints = 36;
+constexpr int64_t kMostOutputs = 16;
+
 // Keeps strides off the powers of two, which would put every point in one set of the cache.
 constexpr int64_t kLineFloats = kAlignment / sizeof(float);
-
-constexpr int64_t Points(int64_t patch) { return (patch + 2) * (patch + 2); }
 
 // The filter is packed in slabs of this many columns. A slab holds a packed matrix for each point,
 // so the products read the whole filter from end to end.
 int64_t SlabWidth() { return RoundUp(32, PanelWidth()); }
 
+ConvAxis DownOf(const ConvGeometry& geometry) {
+  return geometry.axes.size() == 2 ? geometry.axes[0] : ConvAxis();
+}
+
+bool Suits(WinogradForm form, const ConvAxis& down, const ConvAxis& across) {
+  return down.stride == 1 && across.stride == 1 && std::max(down.taps, across.taps) == form.taps &&
+         std::min(down.taps, across.taps) == (form.is_square ? form.taps : 1);
+}
+
+// The outputs that are equal modulo the dilation are a convolution of their own, with none.
+double Patches(const ConvAxis& axis, WinogradForm form) {
+  if (axis.taps == 1) return static_cast<double>(axis.output);
+  return static_cast<double>(std::min(axis.dilation, axis.output) *
+                             DivideUp(DivideUp(axis.output, axis.dilation), form.patch));
+}
+
+// The pairs of an output and a tap that is not on padding, if the padding is even.
+double Reads(const ConvAxis& axis) {
+  double reads = 0;
+  for (int64_t tap = 0; tap < axis.taps; ++tap) {
+    const int64_t outside =
+        std::abs(tap - axis.taps / 2) * axis.dilation - (axis.input - axis.output) / 2;
+    reads += static_cast<double>(axis.output - std::clamp<int64_t>(outside, 0, axis.output));
+  }
+  return reads;
+}
+
 }  // namespace
 
-int WinogradPatch(int64_t inputs, int64_t outputs) {
-  // With fewer channels, the transforms cost what the products save.
-  constexpr int64_t kLeastChannels = 16;
-  // Wide layers tend to have small images, where the time goes in reading the filter; and they are
-  // most of a model's memory.
-  constexpr int64_t kMostPairsForFour = int64_t{128} * 256;
-  constexpr int64_t kMostPairsForTwo = int64_t{512} * 1024;
-  if (std::min(inputs, outputs) < kLeastChannels || inputs > kMostPairsForTwo / outputs) return 0;
-  return inputs * outputs <= kMostPairsForFour ? 4 : 2;
+// Costs are in multiplications, and were fitted to measurements.
+std::optional<WinogradForm> ChooseWinograd(const ConvGeometry& geometry, int64_t inputs,
+                                           int64_t outputs) {
+  constexpr double kPerTransformedValue = 14;
+  constexpr double kPerPoint = 100;      // Of each patch, whatever its channels.
+  constexpr double kPerWeightRead = 18;  // From memory, while the multipliers work.
+  constexpr double kPerWeightKept = 4;   // What its memory and its packing are worth.
+  constexpr double kMostAddedWeights = 4e6;
+  constexpr double kLeastGain = 1.1;
+  constexpr int64_t kLeastOutputs = 5;  // Fewer have a kernel of their own.
+  if (geometry.transposed || geometry.axes.size() > 2 || outputs < kLeastOutputs)
+    return std::nullopt;
+  const ConvAxis down = DownOf(geometry), &across = geometry.axes.back();
+  const auto batch = static_cast<double>(geometry.batch);
+  const double weights = static_cast<double>(inputs) * static_cast<double>(PaddedColumns(outputs));
+  const auto products = [&](double matrices, double rows) {
+    return weights * (std::max(rows, matrices * kPerWeightRead) + matrices * kPerWeightKept);
+  };
+  const double transforms =
+      kPerPoint +
+      kPerTransformedValue * static_cast<double>(PaddedColumns(inputs) + PaddedColumns(outputs));
+
+  std::optional<WinogradForm> best;
+  double least = 0;
+  for (const WinogradForm form : kWinogradForms) {
+    if (!Suits(form, down, across)) continue;
+    const auto taps = static_cast<double>(form.Squared(form.taps));
+    const auto points = static_cast<double>(form.points());
+    if (!best) least = products(taps, batch * Reads(down) * Reads(across)) / kLeastGain;
+    const double rows = points * batch * Patches(down, form) * Patches(across, form);
+    const double cost = products(points, rows) + rows * transforms;
+    if (cost < least && (points - taps) * weights <= kMostAddedWeights) {
+      best = form;
+      least = cost;
+    }
+  }
+  return best;
 }
 
-int64_t WinogradSize(int patch, const WeightLayout& filter) {
-  return Points(patch) * filter.depth * PaddedColumns(filter.columns);
+int64_t WinogradSize(WinogradForm form, const WeightLayout& filter) {
+  return form.points() * filter.depth * PaddedColumns(filter.columns);
 }
 
-void PackWinograd(int patch, const WeightLayout& filter, const float* weights, float* packed) {
+void PackWinograd(WinogradForm form, const WeightLayout& filter, const float* weights,
+                  float* packed) {
   const int64_t padded = PaddedColumns(filter.columns);
   const int64_t row_stride = std::min(filter.tap_stride, filter.depth_stride);
   std::vector<float> panel(filter.rows() * PanelWidth());
@@ -51,158 +107,189 @@ void PackWinograd(int patch, const WeightLayout& filter, const float* weights, f
     const int64_t slab = column - column % SlabWidth();
     PackPanelRows(weights + column * filter.column_stride, filter.rows(), row_stride,
                   std::min(width, filter.columns - column), filter.column_stride, panel.data());
-    TransformFilter(patch,
-                    {.taps = panel.data(),
-                     .tap_stride = filter.tap_stride / row_stride * width,
-                     .row_stride = filter.depth_stride / row_stride * width,
-                     .rows = filter.depth,
-                     .width = width,
-                     .points = packed + (slab * Points(patch) + column - slab) * filter.depth,
-                     .point_stride = std::min(SlabWidth(), padded - slab) * filter.depth});
+    TransformsOf(form).filter(
+        {.taps = panel.data(),
+         .tap_stride = filter.tap_stride / row_stride * width,
+         .row_stride = filter.depth_stride / row_stride * width,
+         .rows = filter.depth,
+         .width = width,
+         .points = packed + (slab * form.points() + column - slab) * filter.depth,
+         .point_stride = std::min(SlabWidth(), padded - slab) * filter.depth});
   }
 }
 
-// The first output of a patch.
-struct WinogradPlan::Corner {
-  int64_t image;
-  int64_t row;
-  int64_t column;
-};
+WinogradPlan::Axis::Axis(const ConvAxis& axis, WinogradForm form)
+    : ConvAxis(axis), patch(taps == 1 ? 1 : form.patch), points(patch + taps - 1) {
+  if (taps == 1) dilation = 1;
+  for (int64_t first = 0; first < output; first += patch * dilation) {
+    for (int64_t start = first; start < std::min(first + dilation, output); ++start)
+      starts.push_back(start);
+  }
+}
 
-// A block of patches, as [point][patch][channel] before and after the products.
-struct WinogradPlan::Workspace {
-  int64_t first_patch;
+// The patches that a worker has in hand. In its scratch, this is followed by their values before
+// and after the products, each as [point][patch][channel].
+struct alignas(kAlignment) WinogradPlan::Block {
+  struct Corner {
+    int64_t image;
+    int64_t row;
+    int64_t column;
+  };
+
+  int64_t number;
   int64_t patches;
-  float* inputs;
-  float* sums;
+  Corner corners[kBlockPatches];  // The first output of each.
 };
 
-WinogradPlan::WinogradPlan(int patch, ConvGeometry geometry, const WeightLayout& filter,
+WinogradPlan::WinogradPlan(WinogradForm form, ConvGeometry geometry, const WeightLayout& filter,
                            const Workers& workers)
-    : patch_(patch),
-      geometry_(std::move(geometry)),
+    : form_(form),
+      transforms_(TransformsOf(form)),
+      batch_(geometry.batch),
+      down_(DownOf(geometry), form),
+      across_(geometry.axes.back(), form),
       filter_(filter),
       workers_(workers),
-      down_(DivideUp(geometry_.axes[0].output, patch)),
-      across_(DivideUp(geometry_.axes[1].output, patch)),
       padded_depth_(RoundUp(filter.depth, kLineFloats)),
       input_stride_(kBlockPatches * padded_depth_ + kLineFloats),
       sum_stride_(kBlockPatches * SlabWidth() + kLineFloats),
-      bytes_each_(kAlignment + Points(patch) * (input_stride_ + sum_stride_) * sizeof(float)),
+      bytes_each_(sizeof(Block) + form.points() * (input_stride_ + sum_stride_) * sizeof(float)),
       zeros_(filter.depth) {}
 
 void WinogradPlan::Run(const float* x, const float* packed, const Epilogue& epilogue,
                        std::byte* scratch) const {
-  const RowTiles tiles(geometry_.batch * down_ * across_);
+  const RowTiles tiles(batch_ * std::ssize(down_.starts) * std::ssize(across_.starts));
   const int64_t blocks = DivideUp(tiles.count(), kBlockTiles);
   const int64_t width = SlabWidth();
   const int64_t columns = filter_.groups * filter_.columns;
-  const int64_t column_size = Points(patch_) * filter_.depth;
+  const int64_t column_size = form_.points() * filter_.depth;
   const float* const packed_end = packed + PaddedColumns(columns) * column_size;
-  // A worker's scratch starts with the number of the block whose inputs it holds. Neighbouring
-  // tasks are slabs of one block, so most find their inputs transformed already.
-  const auto held = [&](int worker) -> int64_t& {
-    return *reinterpret_cast<int64_t*>(scratch + worker * bytes_each_);
+  const auto block_of = [&](int worker) -> Block& {
+    return *reinterpret_cast<Block*>(scratch + worker * bytes_each_);
   };
 
   for (int64_t group = 0; group < filter_.groups; ++group) {
     const int64_t begin = group * filter_.columns;
     const int64_t end = begin + filter_.columns;
     const int64_t slabs = DivideUp(end, width) - begin / width;
-    for (int worker = 0; worker < workers_.count(); ++worker) held(worker) = -1;
+    for (int worker = 0; worker < workers_.count(); ++worker) block_of(worker).number = -1;
+    // Neighbouring tasks are slabs of one block, so most find their inputs transformed already.
     workers_.For(blocks * slabs, [&](int64_t index, int worker) {
-      const int64_t block = index / slabs;
-      const int64_t first = tiles.FirstRow(tiles.count() * block / blocks);
-      const int64_t patches = tiles.FirstRow(tiles.count() * (block + 1) / blocks) - first;
-      auto* inputs = reinterpret_cast<float*>(scratch + worker * bytes_each_ + kAlignment);
-      const Workspace space = {first, patches, inputs, inputs + Points(patch_) * input_stride_};
-      if (std::exchange(held(worker), block) != block) {
-        TransformInputs(x + group * filter_.depth, space);
+      Block& block = block_of(worker);
+      auto* const inputs = reinterpret_cast<float*>(&block + 1);
+      float* const sums = inputs + form_.points() * input_stride_;
+      if (const int64_t number = index / slabs; std::exchange(block.number, number) != number) {
+        const int64_t first = tiles.FirstRow(tiles.count() * number / blocks);
+        block.patches = tiles.FirstRow(tiles.count() * (number + 1) / blocks) - first;
+        Locate(first, block);
+        TransformInputs(x + group * filter_.depth, block, inputs);
       }
       const int64_t slab = (begin / width + index % slabs) * width;
-      const int64_t from = std::max(slab, begin);
-      Multiply(packed + slab * column_size, PaddedColumns(std::min(width, columns - slab)),
-               packed_end, space);
-      TransformOutputs(from - slab, std::min(slab + width, end) - from, epilogue.From(0, from),
-                       space);
+      const int64_t from = std::max(slab, begin);  // Columns before it are another group's.
+      Multiply(inputs, block.patches, packed + slab * column_size,
+               PaddedColumns(std::min(width, columns - slab)), packed_end, sums);
+      TransformOutputs(sums + (from - slab), std::min(slab + width, end) - from, block,
+                       epilogue.From(0, from));
     });
   }
 }
 
-WinogradPlan::Corner WinogradPlan::CornerOf(int64_t patch) const {
-  return {patch / across_ / down_, patch / across_ % down_ * patch_, patch % across_ * patch_};
+void WinogradPlan::Locate(int64_t first_patch, Block& block) const {
+  const int64_t height = std::ssize(down_.starts), width = std::ssize(across_.starts);
+  int64_t image = first_patch / width / height, row = first_patch / width % height,
+          column = first_patch % width;
+  for (int64_t i = 0; i < block.patches; ++i) {
+    block.corners[i] = {image, down_.starts[row], across_.starts[column]};
+    if (++column == width) column = 0, ++row;
+    if (row == height) row = 0, ++image;
+  }
 }
 
-void WinogradPlan::TransformInputs(const float* x, const Workspace& space) const {
-  const ConvAxis &rows = geometry_.axes[0], &columns = geometry_.axes[1];
+void WinogradPlan::TransformInputs(const float* x, const Block& block, float* inputs) const {
   const int64_t channels = filter_.groups * filter_.depth;
-  for (int64_t i = 0; i < space.patches; ++i) {
-    const Corner corner = CornerOf(space.first_patch + i);
-    const int64_t top = corner.row - rows.pad, left = corner.column - columns.pad;
-    const float* pixels[Points(4)];
-    const float** next = pixels;
-    for (int64_t row = top; row < top + patch_ + 2; ++row) {
-      for (int64_t column = left; column < left + patch_ + 2; ++column) {
-        const bool inside = row >= 0 && row < rows.input && column >= 0 && column < columns.input;
-        *next++ = inside
-                      ? x + ((corner.image * rows.input + row) * columns.input + column) * channels
-                      : zeros_.data();
+  const int64_t step = across_.dilation;
+  for (int64_t i = 0; i < block.patches; ++i) {
+    const Block::Corner& corner = block.corners[i];
+    const int64_t left = corner.column - across_.pad;
+    const bool fits = left >= 0 && left + (across_.points - 1) * step < across_.input;
+    const float* pixels[kMostPoints];
+    const float** line = pixels;
+    for (int64_t j = 0; j < down_.points; ++j, line += across_.points) {
+      const int64_t row = corner.row - down_.pad + j * down_.dilation;
+      if (row < 0 || row >= down_.input) {
+        std::fill_n(line, across_.points, zeros_.data());
+        continue;
       }
-      Prefetch(next[-1], channels, patch_ * channels);  // What the next patch adds to this row.
+      const float* start = x + (corner.image * down_.input + row) * across_.input * channels;
+      for (int64_t k = 0, column = left; k < across_.points; ++k, column += step) {
+        const bool inside = fits || (column >= 0 && column < across_.input);
+        line[k] = inside ? start + column * channels : zeros_.data();
+      }
+      // What the next patch adds to this row.
+      if (fits) Prefetch(line[across_.points - 1], channels, across_.patch * channels);
     }
-    TransformInput(patch_, pixels, filter_.depth, space.inputs + i * padded_depth_, input_stride_);
+    transforms_.input(pixels, filter_.depth, inputs + i * padded_depth_, input_stride_);
   }
 }
 
 // `end` is that of the whole packed filter.
-void WinogradPlan::Multiply(const float* slab, int64_t columns, const float* end,
-                            const Workspace& space) const {
+void WinogradPlan::Multiply(const float* inputs, int64_t patches, const float* slab,
+                            int64_t columns, const float* end, float* sums) const {
+  // A smaller filter stays in the second-level cache.
+  constexpr int64_t kLeastFloatsToFetch = int64_t{48} * 1024;
   int64_t x_offsets[kBlockPatches];
   int64_t y_rows[kBlockPatches];
-  for (int64_t i = 0; i < space.patches; ++i) {
+  for (int64_t i = 0; i < patches; ++i) {
     x_offsets[i] = i * padded_depth_;
     y_rows[i] = i;
   }
   const Segment whole_row = {.length = filter_.depth};
   TileBlock block = {.x_offsets = x_offsets,
                      .y_rows = y_rows,
-                     .rows = space.patches,
+                     .rows = patches,
                      .segments = {&whole_row, 1},
                      .depth = filter_.depth,
                      .columns = columns,
                      .epilogue = {.y_stride = SlabWidth()}};
   const int64_t size = filter_.depth * columns;
-  for (int64_t point = 0; point < Points(patch_); ++point) {
-    block.x = space.inputs + point * input_stride_;
+  const int64_t fetched = WinogradSize(form_, filter_) < kLeastFloatsToFetch ? 0 : size;
+  for (int64_t point = 0; point < form_.points(); ++point) {
+    block.x = inputs + point * input_stride_;
     block.panels = slab + point * size;
     const float* next = block.panels + size;
-    block.upcoming = {next, static_cast<size_t>(std::min<int64_t>(size, end - next))};
-    block.epilogue.y = space.sums + point * sum_stride_;
+    block.upcoming = {next, static_cast<size_t>(std::min<int64_t>(fetched, end - next))};
+    block.epilogue.y = sums + point * sum_stride_;
     MultiplyTiles(block);
   }
 }
 
-// The first `skipped` columns of the sums are another group's.
-void WinogradPlan::TransformOutputs(int64_t skipped, int64_t columns, const Epilogue& epilogue,
-                                    const Workspace& space) const {
-  const int64_t height = geometry_.axes[0].output, width = geometry_.axes[1].output;
-  const int64_t slab_width = SlabWidth();
-  for (int64_t i = 0; i < space.patches; ++i) {
-    const Corner corner = CornerOf(space.first_patch + i);
-    const int64_t pixel = (corner.image * height + corner.row) * width + corner.column;
-    // The outputs of the patch after next.
-    for (int64_t row = 0; row < patch_; ++row) {
-      for (int64_t column = int64_t{2} * patch_; column < int64_t{3} * patch_; ++column) {
-        Prefetch(epilogue.y, (pixel + row * width + column) * epilogue.y_stride, columns);
+void WinogradPlan::TransformOutputs(const float* sums, int64_t columns, const Block& block,
+                                    const Epilogue& epilogue) const {
+  const int64_t slab_width = SlabWidth(), step = across_.dilation;
+  int64_t places[kMostOutputs];
+  OutputPatch output = {
+      .point_stride = sum_stride_, .channels = columns, .places = places, .epilogue = epilogue};
+  for (int64_t i = 0; i < block.patches; ++i) {
+    const Block::Corner& corner = block.corners[i];
+    int64_t* place = places;
+    for (int64_t j = 0, row = corner.row; j < down_.patch; ++j, row += down_.dilation) {
+      const int64_t start = (corner.image * down_.output + row) * across_.output;
+      for (int64_t k = 0, column = corner.column; k < across_.patch; ++k, column += step) {
+        *place++ = row < down_.output && column < across_.output ? start + column : -1;
+        // For the patch after next.
+        Prefetch(epilogue.y, (start + column + 2 * across_.patch) * epilogue.y_stride, columns);
       }
     }
-    TransformOutput(patch_, {.points = space.sums + i * slab_width + skipped,
-                             .point_stride = sum_stride_,
-                             .channels = columns,
-                             .height = std::min<int64_t>(patch_, height - corner.row),
-                             .width = std::min<int64_t>(patch_, width - corner.column),
-                             .image_width = width,
-                             .epilogue = epilogue.From(pixel, 0)});
+    output.points = sums + i * slab_width;
+    transforms_.output(output);
+    for (const int64_t* line = places; line < place && epilogue.IsLeftToActivate();
+         line += across_.patch) {
+      const int64_t count =
+          std::count_if(line, line + across_.patch, [](int64_t at) { return at >= 0; });
+      if (count == 0) break;
+      Activate(epilogue.activation, epilogue.y + *line * epilogue.y_stride, count, columns,
+               step * epilogue.y_stride);
+    }
   }
 }
 

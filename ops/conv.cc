@@ -1,7 +1,5 @@
 #include "ops/conv.h"
 
-#include <algorithm>
-
 #include "inference/binder.h"
 #include "inference/solver.h"
 #include "kernels/winograd.h"
@@ -10,44 +8,40 @@
 
 namespace frieze {
 
-int Conv::WinogradPatch(const Weight* weights) const {
-  const auto all_are = [](Ints values, int64_t wanted) {
-    return std::all_of(values.begin(), values.end(), [&](int64_t v) { return v == wanted; });
+std::optional<kernels::WinogradForm> Conv::BestWinograd(Ints x, Ints w, Ints y) const {
+  const Convolution c = AsConvolution();
+  const kernels::WeightLayout weights = c.FilterLayout(w);
+  if (weights.groups != 1) return std::nullopt;
+  return kernels::ChooseWinograd(c.Geometry(x, w, y), weights.depth, weights.columns);
+}
+
+Shape Conv::OutputShape(Ints x, Ints w) const {
+  const Convolution c = AsConvolution();
+  const kernels::WeightLayout weights = c.FilterLayout(w, x.back());
+  Shape y = {x[0]};
+  for (int i = 0; i + 2 < x.size(); ++i) y.push_back(window.Count(i, x[i + 1], c.Taps(w)[i]));
+  y.push_back(weights.groups * weights.columns);
+  return y;
+}
+
+Convolution Conv::AsConvolution() const {
+  const auto pad_before = [window = window](int index, const kernels::ConvAxis& axis) {
+    return window.PadsFor(index, axis.input, axis.taps).before;
   };
-  if (weights == nullptr || weights->dtype() != DType::kFloat32 || weights->shape().size() != 4 ||
-      filter.order == ConvFilter::kDepthwise || filter.groups.value_or(1) != 1 ||
-      !all_are(window.strides, 1) || !all_are(window.dilations, 1)) {
-    return 0;
-  }
-  const Ints shape = weights->shape();
-  if (filter.order == ConvFilter::kTapsLast) {
-    return all_are(shape.last(2), 3) ? kernels::WinogradPatch(shape[1], shape[0]) : 0;
-  }
-  return all_are(shape.first(2), 3) ? kernels::WinogradPatch(shape[2], shape[3]) : 0;
+  return {window, layout, filter, activation, false, pad_before, winograd};
 }
 
 void Conv::Rules(Solver& s) const {
-  const Fact x = s.input(0), y = s.output(0);
   const std::optional<FilterSizes> w = FilterRules(s, window, filter);
   if (w) {
-    const int axes = static_cast<int>(w->taps.size());
-    FilterTakes(s, *w, x.dim(ChannelAxis(layout, axes + 2)));
-    Dims spatial;
-    for (int i = 0; i < axes; ++i) {
-      spatial.push_back(window.Positions(s, i, x.dim(FirstSpatialAxis(layout) + i), w->taps[i]));
-    }
-    s.Equal(y.shape(), ImageShape(layout, x.dim(0), w->outputs, spatial));
+    Dims x;
+    for (int axis = 0; axis < std::ssize(w->taps) + 2; ++axis) x.push_back(s.input(0).dim(axis));
+    s.Equal(s.output(0).shape(), ConvolvedShape(s, window, layout, x, *w));
   }
   ProductRules(s, w ? w->outputs : Dim::Unknown());
 }
 
-KernelOr Conv::Bind(Binder& b) const {
-  const auto pad_before = [window = window](int index, const kernels::ConvAxis& axis) {
-    return window.PadsFor(index, axis.input, axis.taps).before;
-  };
-  const int patch = winograd ? WinogradPatch(b.constant(kWeightsInput)) : 0;
-  return BindConvolution({window, layout, filter, activation, false, pad_before, patch}, b);
-}
+KernelOr Conv::Bind(Binder& b) const { return BindConvolution(AsConvolution(), b); }
 
 std::optional<Edges> Conv::Reorder(Builder& b, Ints order) const {
   Conv op = *this;

@@ -5,13 +5,15 @@
 #include <string_view>
 
 #include "core/op.h"
-#include "core/weight.h"
 #include "kernels/activation.h"
+#include "kernels/winograd_form.h"
 #include "ops/conv_filter.h"
 #include "ops/epilogue.h"
 #include "ops/window.h"
 
 namespace frieze {
+
+struct Convolution;
 
 // Slides the filter on input 1, unflipped, over the one to three spatial axes of input 0.
 // ops/epilogue.h has the other inputs.
@@ -22,12 +24,16 @@ struct Conv {
   Layout layout = Layout::kChannelsFirst;
   ConvFilter filter = {};
   kernels::Activation activation = {};
-  // Whether it may use kernels/winograd.h, which is faster and rounds differently.
-  bool winograd = false;
+  // If set, it runs by kernels/winograd.h, which is faster and rounds differently.
+  std::optional<kernels::WinogradForm> winograd = {};
 
-  // The side of the Winograd patch that suits this constant filter, which may be null; or 0 if none
-  // does. The rules need not have accepted it.
-  int WinogradPatch(const Weight* weights) const;
+  // For a constant float32 filter, and the likely shapes of the input, the filter and the output.
+  std::optional<kernels::WinogradForm> BestWinograd(Ints x, Ints w, Ints y) const;
+
+  // For a channels-last input and a filter that the rules have accepted.
+  Shape OutputShape(Ints x, Ints w) const;
+
+  Convolution AsConvolution() const;
 
   std::string_view name() const { return "Conv"; }
   void Rules(Solver& s) const;

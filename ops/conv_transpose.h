@@ -18,12 +18,12 @@ namespace frieze {
 // input: each pixel of input 0 adds a multiple of the filter on input 1 to the output. The padding
 // is cut from the result. SAME cuts it to the input's size times the stride.
 //
-// ops/epilogue.h has inputs 2 to 4.
+// ops/epilogue.h has inputs 2 to 5.
 struct ConvTranspose {
   static constexpr Traits kTraits = {.spatial = true};
 
   // Optional, and after the epilogue: the output's spatial sizes, or its whole shape.
-  static constexpr int kSizesInput = kResidualInput + 1;
+  static constexpr int kSizesInput = kProductInputs;
 
   Window window = {};
   Layout layout = Layout::kChannelsFirst;

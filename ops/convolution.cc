@@ -19,50 +19,14 @@ using kernels::WeightLayout;
 
 int FirstTapAxis(const ConvFilter& filter) { return filter.order == ConvFilter::kTapsLast ? 2 : 0; }
 
-// The filter as kernels see it. `inputs` settles the groups where the attributes leave them open.
-WeightLayout LayoutOf(const Convolution& c, Ints shape, std::optional<int64_t> inputs) {
-  const bool taps_last = c.filter.order == ConvFilter::kTapsLast;
-  const Ints channels = taps_last ? shape.first(2) : shape.last(2);
-  WeightLayout w = {.taps = Product(shape.subspan(FirstTapAxis(c.filter), shape.size() - 2))};
-  if (c.filter.order == ConvFilter::kDepthwise) {
-    w.groups = channels[0];
-    w.depth = 1;
-    w.columns = channels[1];
-  } else {
-    w.depth = channels[taps_last ? 1 : 0];
-    w.groups = c.filter.groups.value_or(inputs && w.depth > 0 ? *inputs / w.depth : 1);
-    w.columns = channels[taps_last ? 0 : 1] / w.groups;
-  }
-  w.tap_stride = taps_last ? 1 : Product(channels);
-  w.depth_stride = taps_last ? w.taps : channels[1];
-  w.column_stride = taps_last ? w.depth * w.taps : 1;
-  w.group_stride = w.columns * w.column_stride;
-  if (c.transposed) {
-    std::swap(w.depth, w.columns);
-    std::swap(w.depth_stride, w.column_stride);
-  }
-  return w;
-}
-
 kernels::ConvGeometry GeometryOf(const Convolution& c, const Setup& setup) {
-  const Shape& x = setup.input_shape(0);
-  const Shape& y = setup.output_shape(0);
-  const Shape& w = setup.input_shape(kWeightsInput);
-  kernels::ConvGeometry geometry = {.batch = x[0], .transposed = c.transposed};
-  for (int i = 0; i + 2 < x.size(); ++i) {
-    const int at = FirstSpatialAxis(c.layout) + i;
-    kernels::ConvAxis axis = {x[at], y[at], w[FirstTapAxis(c.filter) + i], c.window.stride(i),
-                              c.window.dilation(i)};
-    axis.pad = c.pad_before(i, axis);
-    geometry.axes.push_back(axis);
-  }
-  return geometry;
+  return c.Geometry(setup.input_shape(0), setup.input_shape(kWeightsInput), setup.output_shape(0));
 }
 
 WeightLayout LayoutOf(const Convolution& c, const Setup& setup) {
   const Shape& image = c.transposed ? setup.output_shape(0) : setup.input_shape(0);
-  return LayoutOf(c, setup.input_shape(kWeightsInput),
-                  image[ChannelAxis(c.layout, static_cast<int>(image.size()))]);
+  return c.FilterLayout(setup.input_shape(kWeightsInput),
+                        image[ChannelAxis(c.layout, static_cast<int>(image.size()))]);
 }
 
 // The kernels are channels-last, so channels-first images go through the start of the scratch.
@@ -112,15 +76,6 @@ absl::Status CheckAxes(const Setup& setup) {
   return NotSupported("has ", axes, " spatial axes, above the limit of ", kernels::kMaxConvAxes);
 }
 
-// A filter whose groups were open when it was bound was packed as one group.
-absl::StatusOr<PackedWeights> Regrouped(const PackedWeights& packed, const WeightLayout& layout,
-                                        Ints shape) {
-  if (packed.layout == layout) return packed;
-  FRIEZE_ASSIGN(Tensor plain, AllocateTensor(DType::kFloat32, shape));
-  kernels::UnpackWeights(packed.layout, packed.data(), MutableData<float>(plain));
-  return PackedWeights::From(layout, Data<float>(plain));
-}
-
 template <class Plan>
 void RunFloat(const Plan& plan, const ChannelsLast& images, const Call& call, const float* packed,
               kernels::Epilogue epilogue, std::byte* scratch) {
@@ -161,7 +116,7 @@ RunnerOr PrepareFloat(const Convolution& c, const PackedWeights* bound, Setup& s
 RunnerOr PrepareWinograd(const Convolution& c, const PackedWeights& packed, Setup& setup) {
   const WeightLayout filter = LayoutOf(c, setup);
   const ChannelsLast images(c.layout, DType::kFloat32, setup);
-  kernels::WinogradPlan plan(c.winograd_patch, GeometryOf(c, setup), filter, setup.workers());
+  kernels::WinogradPlan plan(*c.winograd, GeometryOf(c, setup), filter, setup.workers());
   setup.NeedScratch(images.scratch_bytes() + plan.scratch_bytes());
   return [=, activation = c.activation, plan = std::move(plan)](const Call& call) {
     RunFloat(plan, images, call, packed.data(),
@@ -172,15 +127,15 @@ RunnerOr PrepareWinograd(const Convolution& c, const PackedWeights& packed, Setu
 }
 
 KernelOr BindWinograd(const Convolution& c, Binder& b) {
-  const WeightLayout filter = LayoutOf(c, b.constant(kWeightsInput)->shape(), std::nullopt);
+  const WeightLayout filter = c.FilterLayout(b.constant(kWeightsInput)->shape());
   const auto pack = [&](const Tensor& weights) -> absl::StatusOr<PackedWeights> {
     FRIEZE_ASSIGN(std::shared_ptr<void> memory,
-                  b.Allocate(kernels::WinogradSize(c.winograd_patch, filter) * sizeof(float)));
-    kernels::PackWinograd(c.winograd_patch, filter, Data<float>(weights),
+                  b.Allocate(kernels::WinogradSize(*c.winograd, filter) * sizeof(float)));
+    kernels::PackWinograd(*c.winograd, filter, Data<float>(weights),
                           static_cast<float*>(memory.get()));
     return PackedWeights{filter, std::move(memory)};
   };
-  const std::string packing = Cat("winograd ", c.winograd_patch, " ", filter.tap_stride);
+  const std::string packing = Cat("winograd ", c.winograd->patch, " ", filter.tap_stride);
   FRIEZE_ASSIGN(const auto packed, b.Pack<PackedWeights>(kWeightsInput, packing, pack));
   return Kernel{.prepare = [c, packed](Setup& setup) { return PrepareWinograd(c, *packed, setup); },
                 .in_place = {kResidualInput},
@@ -213,36 +168,39 @@ std::optional<FilterSizes> FilterRules(Solver& s, const Window& window, const Co
   s.Equal(y.rank(), x.rank());
 
   std::optional<FilterSizes> result;
-  s.Given(w.shape(), [&](const Dims& shape) {
-    const int axes = static_cast<int>(shape.size()) - 2;
-    if (!s.Require(axes >= 1, "needs a filter of rank 3 or more, but gets ", shape) ||
-        !window.Check(s, axes) ||
-        !s.Require(filter.taps.empty() || filter.taps.size() == axes, "declares the kernel shape ",
-                   filter.taps, ", but gets the filter ", shape) ||
-        !s.Require(filter.groups.value_or(1) >= 1, "needs at least one group, but gets ",
-                   filter.groups.value_or(1))) {
-      return;
-    }
-    const auto first_tap = shape.begin() + FirstTapAxis(filter);
-    FilterSizes sizes = {.taps = Dims(first_tap, first_tap + axes)};
-    for (size_t i = 0; i < filter.taps.size(); ++i) {
-      s.Equal(sizes.taps[i], filter.taps[i], "a filter of its declared kernel shape ", filter.taps);
-    }
-    if (filter.order == ConvFilter::kDepthwise) {
-      sizes.inputs_per_group = 1;
-      sizes.groups = shape[axes];
-      sizes.outputs = shape[axes] * shape[axes + 1];
-    } else {
-      const bool taps_last = filter.order == ConvFilter::kTapsLast;
-      sizes.inputs_per_group = shape[taps_last ? 1 : axes];
-      sizes.outputs = shape[taps_last ? 0 : axes + 1];
-      sizes.groups = filter.groups;
-      s.Require(sizes.outputs % filter.groups.value_or(1) == 0, "cannot split ", sizes.outputs,
-                " channels into ", filter.groups.value_or(1), " groups");
-    }
-    if (!s.failed()) result = std::move(sizes);
-  });
+  s.Given(w.shape(), [&](const Dims& shape) { result = SizesOfFilter(s, window, filter, shape); });
   return result;
+}
+
+std::optional<FilterSizes> SizesOfFilter(Solver& s, const Window& window, const ConvFilter& filter,
+                                         const Dims& shape) {
+  const int axes = static_cast<int>(shape.size()) - 2;
+  if (!s.Require(axes >= 1, "needs a filter of rank 3 or more, but gets ", shape) ||
+      !window.Check(s, axes) ||
+      !s.Require(filter.taps.empty() || filter.taps.size() == axes, "declares the kernel shape ",
+                 filter.taps, ", but gets the filter ", shape) ||
+      !s.Require(filter.groups.value_or(1) >= 1, "needs at least one group, but gets ",
+                 filter.groups.value_or(1))) {
+    return std::nullopt;
+  }
+  const auto first_tap = shape.begin() + FirstTapAxis(filter);
+  FilterSizes sizes = {.taps = Dims(first_tap, first_tap + axes)};
+  for (size_t i = 0; i < filter.taps.size(); ++i) {
+    s.Equal(sizes.taps[i], filter.taps[i], "a filter of its declared kernel shape ", filter.taps);
+  }
+  if (filter.order == ConvFilter::kDepthwise) {
+    sizes.inputs_per_group = 1;
+    sizes.groups = shape[axes];
+    sizes.outputs = shape[axes] * shape[axes + 1];
+  } else {
+    const bool taps_last = filter.order == ConvFilter::kTapsLast;
+    sizes.inputs_per_group = shape[taps_last ? 1 : axes];
+    sizes.outputs = shape[taps_last ? 0 : axes + 1];
+    sizes.groups = filter.groups;
+    s.Require(sizes.outputs % filter.groups.value_or(1) == 0, "cannot split ", sizes.outputs,
+              " channels into ", filter.groups.value_or(1), " groups");
+  }
+  return s.failed() ? std::nullopt : std::optional(std::move(sizes));
 }
 
 void FilterTakes(Solver& s, const FilterSizes& filter, const Dim& inputs) {
@@ -266,6 +224,56 @@ Dims ImageShape(Layout layout, const Dim& batch, const Dim& channels, const Dims
   return shape;
 }
 
+Dims ConvolvedShape(Solver& s, const Window& window, Layout layout, const Dims& x,
+                    const FilterSizes& filter) {
+  const int axes = static_cast<int>(filter.taps.size());
+  FilterTakes(s, filter, x[ChannelAxis(layout, axes + 2)]);
+  Dims spatial;
+  for (int i = 0; i < axes; ++i) {
+    spatial.push_back(window.Positions(s, i, x[FirstSpatialAxis(layout) + i], filter.taps[i]));
+  }
+  return ImageShape(layout, x[0], filter.outputs, spatial);
+}
+
+Ints Convolution::Taps(Ints shape) const {
+  return shape.subspan(FirstTapAxis(filter), shape.size() - 2);
+}
+
+WeightLayout Convolution::FilterLayout(Ints shape, std::optional<int64_t> inputs) const {
+  const bool taps_last = filter.order == ConvFilter::kTapsLast;
+  const Ints channels = taps_last ? shape.first(2) : shape.last(2);
+  WeightLayout w = {.taps = Product(Taps(shape))};
+  if (filter.order == ConvFilter::kDepthwise) {
+    w.groups = channels[0];
+    w.depth = 1;
+    w.columns = channels[1];
+  } else {
+    w.depth = channels[taps_last ? 1 : 0];
+    w.groups = filter.groups.value_or(inputs && w.depth > 0 ? *inputs / w.depth : 1);
+    w.columns = channels[taps_last ? 0 : 1] / w.groups;
+  }
+  w.tap_stride = taps_last ? 1 : Product(channels);
+  w.depth_stride = taps_last ? w.taps : channels[1];
+  w.column_stride = taps_last ? w.depth * w.taps : 1;
+  w.group_stride = w.columns * w.column_stride;
+  if (transposed) {
+    std::swap(w.depth, w.columns);
+    std::swap(w.depth_stride, w.column_stride);
+  }
+  return w;
+}
+
+kernels::ConvGeometry Convolution::Geometry(Ints x, Ints w, Ints y) const {
+  kernels::ConvGeometry geometry = {.batch = x[0], .transposed = transposed};
+  for (int i = 0; i + 2 < x.size(); ++i) {
+    const int at = FirstSpatialAxis(layout) + i;
+    kernels::ConvAxis axis = {x[at], y[at], Taps(w)[i], window.stride(i), window.dilation(i)};
+    axis.pad = pad_before(i, axis);
+    geometry.axes.push_back(axis);
+  }
+  return geometry;
+}
+
 KernelOr BindConvolution(const Convolution& convolution, Binder& b) {
   const DType dtype = b.input_dtype(0);
   if (dtype != DType::kFloat32) {
@@ -275,10 +283,10 @@ KernelOr BindConvolution(const Convolution& convolution, Binder& b) {
       return PreparePlain(convolution, product, dtype, setup);
     }};
   }
-  if (convolution.winograd_patch != 0) return BindWinograd(convolution, b);
+  if (convolution.winograd) return BindWinograd(convolution, b);
   std::shared_ptr<const PackedWeights> packed;
   if (const Weight* weight = b.constant(kWeightsInput)) {
-    const WeightLayout filter = LayoutOf(convolution, weight->shape(), std::nullopt);
+    const WeightLayout filter = convolution.FilterLayout(weight->shape());
     FRIEZE_ASSIGN(packed, PackConstant(b, kernels::FilterPacking(filter)));
   }
   return Kernel{

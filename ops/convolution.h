@@ -10,6 +10,8 @@
 #include "inference/dim.h"
 #include "kernels/activation.h"
 #include "kernels/conv_regions.h"
+#include "kernels/gemm.h"
+#include "kernels/winograd_form.h"
 #include "ops/conv_filter.h"
 #include "ops/window.h"
 
@@ -27,10 +29,18 @@ struct FilterSizes {
 // filter and gives the filter's sizes.
 std::optional<FilterSizes> FilterRules(Solver& s, const Window& window, const ConvFilter& filter);
 
+// The second half of that.
+std::optional<FilterSizes> SizesOfFilter(Solver& s, const Window& window, const ConvFilter& filter,
+                                         const Dims& shape);
+
 // Requires that the filter takes this many inputs.
 void FilterTakes(Solver& s, const FilterSizes& filter, const Dim& inputs);
 
 Dims ImageShape(Layout layout, const Dim& batch, const Dim& channels, const Dims& spatial);
+
+// The shape that a Conv makes of `x`, which it requires to suit the filter and the window.
+Dims ConvolvedShape(Solver& s, const Window& window, Layout layout, const Dims& x,
+                    const FilterSizes& filter);
 
 struct Convolution {
   Window window = {};
@@ -40,7 +50,14 @@ struct Convolution {
   bool transposed = false;
   // The padding at the start of a spatial axis, whose other fields are filled in.
   std::function<int64_t(int index, const kernels::ConvAxis& axis)> pad_before = {};
-  int winograd_patch = 0;  // If not 0, the filter is a constant that suits it.
+  std::optional<kernels::WinogradForm> winograd =
+      {};  // The filter is then a constant that suits it.
+
+  // These take the filter's shape. `inputs` settles the groups where the attributes leave them
+  // open.
+  Ints Taps(Ints shape) const;
+  kernels::WeightLayout FilterLayout(Ints shape, std::optional<int64_t> inputs = {}) const;
+  kernels::ConvGeometry Geometry(Ints x, Ints w, Ints y) const;
 };
 KernelOr BindConvolution(const Convolution& convolution, Binder& b);
 

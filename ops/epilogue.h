@@ -14,6 +14,8 @@ inline constexpr int kWeightsInput = 1;
 inline constexpr int kBiasInput = 2;      // [channels]
 inline constexpr int kScaleInput = 3;     // [channels]
 inline constexpr int kResidualInput = 4;  // Of exactly the output's shape.
+inline constexpr int kSlopeInput = 5;     // [channels], in place of a LeakyRelu's one slope.
+inline constexpr int kProductInputs = 6;
 
 }  // namespace frieze
 

@@ -10,14 +10,17 @@ void ProductRules(Solver& s, const Dim& channels) {
   const Fact x = s.input(0), y = s.output(0);
   s.Equal(x.dtype(), s.input(kWeightsInput).dtype());
   s.Equal(y.dtype(), x.dtype());
-  for (const int i : {kBiasInput, kScaleInput, kResidualInput}) {
-    if (!s.has_input(i)) continue;
-    const Fact part = s.input(i);
-    s.Equal(x.dtype(), part.dtype());
-    if (i == kResidualInput) {
-      s.Equal(y.shape(), part.shape());
-    } else if (s.Equal(part.rank(), 1)) {
-      s.Equal(part.dim(0), channels, i == kBiasInput ? "a bias" : "a scale",
+  EpilogueRules(s, 0, channels);
+  if (s.has_input(kResidualInput)) s.Equal(y.shape(), s.input(kResidualInput).shape());
+}
+
+void EpilogueRules(Solver& s, int first, const Dim& channels) {
+  for (const int i : {kBiasInput, kScaleInput, kResidualInput, kSlopeInput}) {
+    if (!s.has_input(first + i)) continue;
+    const Fact part = s.input(first + i);
+    s.Equal(s.input(0).dtype(), part.dtype());
+    if (i != kResidualInput && s.Equal(part.rank(), 1)) {
+      s.Equal(part.dim(0), channels, i == kBiasInput ? "a bias" : "a factor",
               " of as many elements as it has output channels");
     }
   }
@@ -32,7 +35,7 @@ absl::StatusOr<PackedWeights> PackedWeights::From(const kernels::WeightLayout& l
 }
 
 absl::StatusOr<std::shared_ptr<const PackedWeights>> PackConstant(
-    Binder& b, const kernels::WeightLayout& layout) {
+    Binder& b, const kernels::WeightLayout& layout, int input) {
   const int64_t fields[] = {layout.groups,       layout.taps,         layout.depth,
                             layout.columns,      layout.group_stride, layout.tap_stride,
                             layout.depth_stride, layout.column_stride};
@@ -46,18 +49,27 @@ absl::StatusOr<std::shared_ptr<const PackedWeights>> PackConstant(
         }));
     return PackedWeights{layout, std::move(memory)};
   };
-  return b.Pack<PackedWeights>(kWeightsInput, Cat("panels ", Ints(fields)), pack);
+  return b.Pack<PackedWeights>(input, Cat("panels ", Ints(fields)), pack);
+}
+
+absl::StatusOr<PackedWeights> Regrouped(const PackedWeights& packed,
+                                        const kernels::WeightLayout& layout, Ints shape) {
+  if (packed.layout == layout) return packed;
+  FRIEZE_ASSIGN(Tensor plain, AllocateTensor(DType::kFloat32, shape));
+  kernels::UnpackWeights(packed.layout, packed.data(), MutableData<float>(plain));
+  return PackedWeights::From(layout, Data<float>(plain));
 }
 
 kernels::Epilogue EpilogueOf(const Call& call, const kernels::Activation& activation,
-                             int64_t channels) {
+                             int64_t channels, int first) {
   return {.y = call.out<float>(0),
           .y_stride = channels,
-          .scale = call.in<float>(kScaleInput),
-          .bias = call.in<float>(kBiasInput),
-          .residual = call.in<float>(kResidualInput),
+          .scale = call.in<float>(first + kScaleInput),
+          .bias = call.in<float>(first + kBiasInput),
+          .residual = call.in<float>(first + kResidualInput),
           .residual_stride = channels,
-          .activation = activation};
+          .activation = activation,
+          .slope = call.in<float>(first + kSlopeInput)};
 }
 
 absl::StatusOr<kernels::PlainProduct> BindPlainProduct(const Binder& b,

@@ -18,6 +18,9 @@ class Dim;
 // One dtype throughout, and an epilogue that suits an output of `channels`, which may be Unknown.
 void ProductRules(Solver& s, const Dim& channels);
 
+// The same of an epilogue whose inputs are `first` places on, but for the shape of its residual.
+void EpilogueRules(Solver& s, int first, const Dim& channels);
+
 // ---- In float32.
 
 struct PackedWeights {
@@ -32,11 +35,16 @@ struct PackedWeights {
 
 // Packs the weights, which are a constant.
 absl::StatusOr<std::shared_ptr<const PackedWeights>> PackConstant(
-    Binder& b, const kernels::WeightLayout& layout);
+    Binder& b, const kernels::WeightLayout& layout, int input = kWeightsInput);
+
+// A filter whose groups were open when it was bound was packed as one group. This packs it again,
+// if `layout` is another.
+absl::StatusOr<PackedWeights> Regrouped(const PackedWeights& packed,
+                                        const kernels::WeightLayout& layout, Ints shape);
 
 // For an output whose last axis has `channels`.
 kernels::Epilogue EpilogueOf(const Call& call, const kernels::Activation& activation,
-                             int64_t channels);
+                             int64_t channels, int first = 0);
 
 // ---- In other dtypes.
 

@@ -11,6 +11,20 @@ namespace {
 // From the first tap to the last.
 Dim Span(const Dim& taps, int64_t dilation) { return (taps - 1) * dilation + 1; }
 
+// The places where a window of `span` can start.
+Dim Starts(const Window& window, int axis, const Dim& size, const Dim& span) {
+  const int64_t stride = window.stride(axis);
+  if (window.padding != Padding::kExplicit) return CeilDiv(size, stride);
+  const Dim slack = size + window.pad_before(axis) + window.pad_after(axis) - span;
+  return (window.ceil_mode ? CeilDiv(slack, stride) : slack / stride) + 1;
+}
+
+// Those less the last, if rounding up has put it past the input.
+Dim Within(const Window& window, int axis, const Dim& size, const Dim& starts) {
+  if (window.padding != Padding::kExplicit || !window.ceil_mode) return starts;
+  return starts - ((starts - 1) * window.stride(axis) >= size + window.pad_before(axis)).truth();
+}
+
 }  // namespace
 
 std::vector<int64_t> ChannelsLastOrder(int rank) {
@@ -37,14 +51,17 @@ bool Window::Check(Solver& s, int axes) const {
 Dim Window::Positions(Solver& s, int axis, const Dim& size, const Dim& taps) const {
   const Dim span = Span(taps, dilation(axis));
   s.Require(taps >= 1 && span <= INT32_MAX, "cannot slide a window of size ", taps);
-  if (padding != Padding::kExplicit) return CeilDiv(size, stride(axis));
+  const Dim positions = Starts(*this, axis, size, span);
+  if (padding == Padding::kExplicit) {
+    s.Require(positions >= 1, "needs its window of ", span, " to fit on spatial axis ", axis,
+              ", whose size is ", size, " with ", pad_before(axis) + pad_after(axis),
+              " of padding");
+  }
+  return Within(*this, axis, size, positions);
+}
 
-  const Dim slack = size + pad_before(axis) + pad_after(axis) - span;
-  Dim positions = (ceil_mode ? CeilDiv(slack, stride(axis)) : slack / stride(axis)) + 1;
-  s.Require(positions >= 1, "needs its window of ", span, " to fit on spatial axis ", axis,
-            ", whose size is ", size, " with ", pad_before(axis) + pad_after(axis), " of padding");
-  if (!ceil_mode) return positions;
-  return positions - ((positions - 1) * stride(axis) >= size + pad_before(axis)).truth();
+int64_t Window::Count(int axis, int64_t size, int64_t taps) const {
+  return Within(*this, axis, size, Starts(*this, axis, size, Span(taps, dilation(axis)))).offset();
 }
 
 Window::Pads Window::PadsFor(int axis, int64_t size, int64_t taps) const {

@@ -56,6 +56,8 @@ struct Window {
     int64_t after;
   };
   Pads PadsFor(int axis, int64_t size, int64_t taps) const;
+  // What Positions gives, for sizes that it has accepted.
+  int64_t Count(int axis, int64_t size, int64_t taps) const;
 };
 
 }  // namespace frieze

@@ -50,7 +50,7 @@ std::optional<Host> HostOf(const Builder& b, Edge edge) {
     host = {*up, node->inputs, *shape, ChannelAxis(up->layout, rank), node->origin};
   }
   if (!host || host->activation().kind != Activation::kNone) return std::nullopt;
-  if (host->inputs.size() <= kResidualInput) host->inputs.resize(kResidualInput + 1, Edge::kNone);
+  if (host->inputs.size() < kProductInputs) host->inputs.resize(kProductInputs, Edge::kNone);
   return host;
 }
 
@@ -116,6 +116,14 @@ bool AbsorbBinary(Builder& b, BinaryFn fn, Host& host, Edge other) {
   return true;
 }
 
+bool AbsorbSlopes(Builder& b, Host& host, Edge slopes) {
+  const std::optional<Wire> constant = PerChannel(b, host, slopes);
+  if (!constant) return false;
+  host.inputs[kSlopeInput] = *constant;
+  host.activation().kind = Activation::kLeakyRelu;
+  return true;
+}
+
 std::optional<Activation> AsClamp(const Builder& b) {
   constexpr float kInfinity = std::numeric_limits<float>::infinity();
   const auto bound = [&](int i, float otherwise) -> std::optional<float> {
@@ -135,6 +143,7 @@ std::optional<Activation> AsClamp(const Builder& b) {
 bool Absorb(Builder& b, Host& host, int position) {
   const Op& op = b.node().op;
   if (const auto* binary = op.As<Binary>()) {
+    if (binary->fn == BinaryFn::kPRelu) return position == 0 && AbsorbSlopes(b, host, b.input(1));
     return (position == 0 || binary->fn != BinaryFn::kSub) &&
            AbsorbBinary(b, binary->fn, host, b.input(1 - position));
   }

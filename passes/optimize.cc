@@ -4,6 +4,7 @@
 #include "passes/fuse_activations.h"
 #include "passes/fuse_attention.h"
 #include "passes/fuse_chains.h"
+#include "passes/fuse_convolutions.h"
 #include "passes/fuse_dilation.h"
 #include "passes/fuse_epilogues.h"
 #include "passes/fuse_norms.h"
@@ -35,6 +36,7 @@ absl::Status Optimize(Graph& graph, Analysis& analysis) {
   FuseTransposes(graph, analysis);
   FuseEpilogues(graph, analysis);
   DropNeedlessTransposes(graph, analysis);
+  FuseConvolutions(graph, analysis);
   FuseChains(graph, analysis);
   FRIEZE_TRY(RewriteBodies(graph, analysis, Optimize));
   // The graph had no conflict before, so one now is a pass's doing.

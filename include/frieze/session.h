@@ -21,9 +21,9 @@ struct SessionOptions {
   // If false, the graph runs node by node as the file has it. That is slower, and is the reference
   // for the optimised path. It also keeps subnormal floats, which an optimised run takes as 0.
   bool optimize = true;
-  // Whether an optimised session may run 3x3 convolutions by Winograd's method. That is two to
-  // three times faster, but their filters take up to four times the memory, their rounding errors
-  // are a few times larger, and a NaN or an infinity may turn each 4x4 patch of outputs near it to
+  // Whether an optimised session may run convolutions by Winograd's method. That is up to three
+  // times faster, but their filters take up to four times the memory, their rounding errors are a
+  // few times larger, and a NaN or an infinity may turn each patch of up to 4x4 outputs near it to
   // NaN.
   bool winograd = true;
 };

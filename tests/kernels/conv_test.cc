@@ -56,6 +56,7 @@ void Check(const ConvGeometry& geometry, const Channels& c, bool taps_last = fal
   const std::vector<float> x = WholeNumbers(geometry.InputPixels() * inputs, 1);
   const std::vector<float> w = WholeNumbers(f.rows() * outputs, 2);
   const std::vector<float> scale = WholeNumbers(outputs, 3), bias = WholeNumbers(outputs, 4);
+  const std::vector<float> slope = WholeNumbers(outputs, 6);
   const std::vector<float> residual = WholeNumbers(geometry.OutputPixels() * outputs, 5);
 
   std::vector<float> expected(residual.size());
@@ -74,7 +75,7 @@ void Check(const ConvGeometry& geometry, const Channels& c, bool taps_last = fal
     }
     for (int64_t n = 0; n < outputs; ++n) {
       y[n] = y[n] * scale[n] + bias[n] + residual[pixel * outputs + n];
-      if (y[n] < 0) y[n] /= 2;
+      if (y[n] < 0) y[n] *= slope[n];
     }
   }
 
@@ -86,7 +87,7 @@ void Check(const ConvGeometry& geometry, const Channels& c, bool taps_last = fal
       std::vector<float> y = residual;
       plan.Run(x.data(), packed.data(),
                {y.data(), outputs, scale.data(), bias.data(), y.data(), outputs,
-                Activation{Activation::kLeakyRelu, 0.5}},
+                Activation{Activation::kLeakyRelu}, slope.data()},
                scratch.data());
       ASSERT_EQ(y, expected);
     }
@@ -122,6 +123,18 @@ TEST(ConvPlan, TakesSeveralBlocksAndSlabs) {
   const ConvAxis small = {.input = 4, .output = 4, .taps = 3, .pad = 1};
   Check({.axes = {small, small}}, {1, 64, 72});
   Check({.axes = {small, small}}, {2100, 1, 1});
+}
+
+TEST(ConvPlan, RunsAlongTheProductsOfAFewOutputs) {
+  const ConvAxis axis = {.input = 11, .output = 11, .taps = 3, .pad = 1};
+  const ConvAxis along = {.input = 300, .output = 23, .taps = 77, .stride = 11, .pad = 20};
+  for (int64_t columns = 1; columns <= 4; ++columns) {
+    for (const int64_t depth : {4, 8, 17, 37}) {
+      Check({.batch = 2, .axes = {axis, axis}}, {1, depth, columns}, depth == 8);
+      Check({.axes = {axis, axis}, .transposed = true}, {1, depth, columns});
+    }
+    Check({.axes = {along}}, {1, 1, columns});
+  }
 }
 
 // The sizes need not agree: outputs that no tap reaches get only the epilogue.

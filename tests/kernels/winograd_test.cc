@@ -16,8 +16,8 @@ namespace {
 
 struct Case {
   int64_t batch = 1;
-  int64_t height = 5;
-  int64_t width = 6;
+  int64_t height = 7;
+  int64_t width = 10;
   int64_t pad = 1;
   int64_t depth = 3;
   int64_t columns = 5;
@@ -25,22 +25,28 @@ struct Case {
   bool taps_last = false;
   bool bare = false;  // No scale, bias or residual.
   Activation activation = {};
+  int64_t dilation = 1;
 };
 
-WeightLayout Filter(const Case& c, int64_t groups) {
+WeightLayout Filter(const Case& c, int64_t taps, int64_t groups) {
   const int64_t outputs = c.groups * c.columns, columns = outputs / groups;
-  if (c.taps_last) return {groups, 9, c.depth, columns, columns * c.depth * 9, 1, 9, c.depth * 9};
-  return {groups, 9, c.depth, columns, columns, c.depth * outputs, outputs, 1};
+  if (c.taps_last)
+    return {groups, taps, c.depth, columns, columns * c.depth * taps, 1, taps, c.depth * taps};
+  return {groups, taps, c.depth, columns, columns, c.depth * outputs, outputs, 1};
 }
 
 // Against the direct kernel, which is exact on whole numbers. The residual is the output's memory.
-void Check(const Case& c) {
+void Check(const Case& c, WinogradForm form, int64_t down, int64_t across) {
+  SCOPED_TRACE(Cat(down, "x", across, " taps, patch ", form.patch));
   SCOPED_TRACE(Cat(c.height, "x", c.width, " pad ", c.pad, ", ", c.depth, " to ", c.columns));
-  const auto axis = [&](int64_t size) {
-    return ConvAxis{.input = size, .output = size + 2 * c.pad - 2, .taps = 3, .pad = c.pad};
+  const auto axis = [&](int64_t size, int64_t taps) {
+    const int64_t output = std::max<int64_t>(size + 2 * c.pad - (taps - 1) * c.dilation, 0);
+    return ConvAxis{size, output, taps, 1, c.dilation, c.pad};
   };
-  const ConvGeometry geometry = {.batch = c.batch, .axes = {axis(c.height), axis(c.width)}};
-  const WeightLayout filter = Filter(c, c.groups);
+  const ConvGeometry geometry = {.batch = c.batch,
+                                 .axes = {axis(c.height, down), axis(c.width, across)}};
+  const WeightLayout filter = Filter(c, down * across, c.groups),
+                     ungrouped = Filter(c, down * across, 1);
   const int64_t outputs = c.groups * c.columns;
   const std::vector<float> x = WholeNumbers(geometry.InputPixels() * c.groups * c.depth, 1);
   const std::vector<float> w = WholeNumbers(filter.rows() * outputs, 2);
@@ -53,22 +59,38 @@ void Check(const Case& c) {
     plan.Run(x.data(), packed.data(), e, scratch.data());
     return y;
   };
-  // A sum of 9 * depth products of deviation 6.7, times a scale of up to 4.
-  const double tolerance = 2e-5 * 4 * 6.7 * std::sqrt(9.0 * static_cast<double>(c.depth));
+  // A sum of products of deviation 6.7, times a scale of up to 4.
+  const double tolerance = 2e-5 * 4 * 6.7 * std::sqrt(static_cast<double>(filter.rows()));
 
   OnEveryTarget([&] {
     const std::vector<float> expected =
         run(ConvPlan(geometry, filter, Workers()), Packed(FilterPacking(filter), w));
-    for (const int patch : {2, 4}) {
-      std::vector<float> packed(WinogradSize(patch, Filter(c, 1)));
-      PackWinograd(patch, Filter(c, 1), w.data(), packed.data());
-      const std::vector<float> y = run(WinogradPlan(patch, geometry, filter, Workers()), packed);
-      for (size_t i = 0; i < y.size(); ++i) {
-        ASSERT_NEAR(y[i], expected[i], patch == 2 ? 0 : tolerance) << patch << " at " << i;
-      }
-      ASSERT_EQ(run(WinogradPlan(patch, geometry, filter, Workers(2)), packed), y);
-    }
+    std::vector<float> packed(WinogradSize(form, ungrouped));
+    PackWinograd(form, ungrouped, w.data(), packed.data());
+    const std::vector<float> y = run(WinogradPlan(form, geometry, filter, Workers()), packed);
+    for (size_t i = 0; i < y.size(); ++i)
+      ASSERT_NEAR(y[i], expected[i], form.points() == 16 ? 0 : tolerance) << i;
+    ASSERT_EQ(run(WinogradPlan(form, geometry, filter, Workers(2)), packed), y);
   });
+}
+
+void Check(const Case& c) {
+  for (const WinogradForm form : kWinogradForms) {
+    Check(c, form, form.is_square ? form.taps : 1, form.taps);
+    if (!form.is_square) Check(c, form, form.taps, 1);
+  }
+}
+
+TEST(Winograd, TakesAnyDilation) {
+  for (const int64_t dilation : {2, 3, 9}) {
+    Check({.batch = 2,
+           .height = 7,
+           .width = 19,
+           .pad = 3 * dilation,
+           .activation = {Activation::kHardSigmoid, 0.001f, 0.5f},
+           .dilation = dilation});
+    Check({.height = 20, .width = 21, .pad = 0, .dilation = dilation});
+  }
 }
 
 TEST(Winograd, TakesAnySizeAndPadding) {
@@ -100,12 +122,20 @@ TEST(Winograd, AppliesAnyEpilogue) {
   }
 }
 
-TEST(Winograd, LeavesThinAndVeryWideFiltersAlone) {
-  EXPECT_EQ(WinogradPatch(0, 0), 0);
-  EXPECT_EQ(WinogradPatch(3, 64), 0);
-  EXPECT_EQ(WinogradPatch(64, 64), 4);
-  EXPECT_EQ(WinogradPatch(512, 512), 2);
-  EXPECT_EQ(WinogradPatch(2048, 2048), 0);
+TEST(Winograd, IsChosenByCost) {
+  const auto patch = [](int64_t size, int64_t inputs, int64_t outputs, int64_t dilation = 1) {
+    const ConvAxis axis = {size, size, 3, 1, dilation, dilation};
+    return ChooseWinograd({.axes = {axis, axis}}, inputs, outputs).value_or(WinogradForm()).patch;
+  };
+  OnEveryTarget([&] {
+    EXPECT_EQ(patch(56, 0, 0), 0);
+    EXPECT_EQ(patch(224, 3, 64), 0);  // The transforms would cost more than they save.
+    EXPECT_EQ(patch(56, 64, 64), 4);
+    EXPECT_EQ(patch(8, 256, 256), 2);     // The time goes in reading the filter,
+    EXPECT_EQ(patch(2, 256, 256), 0);     // or all of it does.
+    EXPECT_EQ(patch(56, 2048, 2048), 0);  // The filter would grow too much.
+    EXPECT_EQ(patch(20, 64, 64, 18), 0);  // Most taps are on padding.
+  });
 }
 
 }  // namespace

@@ -107,15 +107,15 @@ TEST(ConvTransposeRules, KeepSizesExact) {
   EXPECT_THAT(Infer(ConvTranspose{.filter = {.groups = 2}}, {"f32[N,8,5]", "f32[8,3,2]"}),
               Gives("f32[N,6,6]"));
   const ConvTranspose same = Backprop(Strided(2, Padding::kSameUpper));
-  EXPECT_THAT(Infer(same, {"f32[N,4,8]", "f32[3,5,8]", "-", "-", "-", "i32 [N,7,5]"}),
+  EXPECT_THAT(Infer(same, {"f32[N,4,8]", "f32[3,5,8]", "-", "-", "-", "-", "i32 [N,7,5]"}),
               Gives("f32[N,7,5]"));
-  EXPECT_THAT(Infer(same, {"f32[N,4,8]", "f32[3,5,8]", "-", "-", "-", "i32 [8]"}),
+  EXPECT_THAT(Infer(same, {"f32[N,4,8]", "f32[3,5,8]", "-", "-", "-", "-", "i32 [8]"}),
               Gives("f32[N,8,5]"));
 }
 
 TEST(ConvTransposeRules, RefuseWhatDoesNotFit) {
   const auto with_sizes = [](const ConvTranspose& op, const char* sizes) {
-    return Infer(op, {"f32[1,2,2]", "f32[2,2,2]", "-", "-", "-", sizes});
+    return Infer(op, {"f32[1,2,2]", "f32[2,2,2]", "-", "-", "-", "-", sizes});
   };
   EXPECT_THAT(with_sizes(Backprop(Strided(2)), "i32 [1,6,2]"), Fails("an output size (6)"));
   EXPECT_THAT(with_sizes(Backprop(Strided(2)), "i32 [3,4,2]"), Fails("batch"));
@@ -134,7 +134,7 @@ TEST(ConvTranspose, CutsItsPadding) {
   for (const std::string t : {"f32", "f64"}) {
     SCOPED_TRACE(t);
     const auto run = [&](const ConvTranspose& op, const char* sizes = "-") {
-      return Compute(op, {t + " [[[1,2,3]]]", t + " [[[1,10,100]]]", "-", "-", "-", sizes});
+      return Compute(op, {t + " [[[1,2,3]]]", t + " [[[1,10,100]]]", "-", "-", "-", "-", sizes});
     };
     const auto row = [&](const char* values) { return Yields(t + " [[[" + values + "]]]"); };
     EXPECT_THAT(run({Strided(2)}), row("1,10,102,20,203,30,300"));
@@ -153,7 +153,7 @@ TEST(ConvTranspose, CutsItsPadding) {
 
 TEST(ConvTranspose, IsTheGradientOfConv) {
   const auto run = [](const ConvTranspose& op, const char* x, const char* w, const char* sizes) {
-    return Compute(op, {x, w, "-", "-", "-", sizes});
+    return Compute(op, {x, w, "-", "-", "-", "-", sizes});
   };
   const ConvTranspose same = Backprop(Strided(2, Padding::kSameUpper));
   EXPECT_THAT(run(same, "f32[1,3,1] [1,2,3]", "f32[3,1,1] [1,10,100]", "i32 [1,5,1]"),

@@ -6,7 +6,7 @@
 #include "ops/reshape.h"
 #include "ops/shape_of.h"
 #include "ops/transpose.h"
-#include "passes/allow_winograd.h"
+#include "passes/choose_winograd.h"
 #include "passes/fold_graph.h"
 #include "tests/support/net.h"
 
@@ -56,7 +56,7 @@ TEST_F(Passes, TransposesMerge) {
 }
 
 TEST_F(Passes, AResidualBlockIsTwoConvolutionsBetweenTwoTransposes) {
-  const Wire x = Input("f32[N,5,H,W]");
+  const Wire x = Input("f32[N,5,4,7]");
   const auto normalised = [&](Wire y) {
     return (y - Random({5, 1, 1})) * Random({1, 5, 1, 1}) + Random({5, 1, 1});
   };
@@ -65,22 +65,52 @@ TEST_F(Passes, AResidualBlockIsTwoConvolutionsBetweenTwoTransposes) {
 }
 
 TEST_F(Passes, WinogradAgreesWithTheDirectSum) {
-  const Wire x = Input("f32[N,17,H,W]");
-  Output(Relu(Conv3x3(x, 17, 17) + x));
+  const Wire x = Input("f32[N,33,H,W]");
+  Output(Relu(Conv3x3(x, 33, 33) + x));
   // The groups are left open, and turn out to be two.
   Output(Add(Conv{.layout = Layout::kChannelsLast, .filter = {ConvFilter::kTapsFirst, {}}},
-             {Input("f32[1,5,6,32]"), Random({3, 3, 16, 20})}));
-  Output(Add(Conv{.window = {.strides = {2, 1}}}, {x, Random({16, 17, 3, 3})}));
-  EXPECT_THAT(Optimised({RandomTensor({2, 17, 5, 7}), RandomTensor({1, 5, 6, 32})}),
+             {Input("f32[1,14,18,64]"), Random({3, 3, 32, 40})}));
+  Output(Add(Conv{.window = {.strides = {2, 1}}}, {x, Random({16, 33, 3, 3})}));
+  EXPECT_THAT(Optimised({RandomTensor({2, 33, 5, 7}), RandomTensor({1, 14, 18, 64})}),
               testing::HasSubstr("Conv"));
 
   Graph marked = graph();
-  AllowWinograd(marked);
+  Analysis analysis = Analysis::Of(marked);
+  ASSERT_TRUE(ChooseWinograd(marked, analysis).ok());
   int count = 0;
   for (const Node& node : marked.nodes()) {
-    if (const Conv* conv = node.op.As<Conv>()) count += conv->winograd;
+    if (const Conv* conv = node.op.As<Conv>()) count += conv->winograd.has_value();
   }
   EXPECT_EQ(count, 2);
+}
+
+TEST_F(Passes, SlopesForEachChannelGoIntoTheEpilogue) {
+  const Wire x = Input("f32[1,3,6,7]");
+  Output(Add(Binary{BinaryFn::kPRelu}, {Conv3x3(x, 3, 11), Random({11, 1, 1})}));
+  Output(Add(Binary{BinaryFn::kPRelu}, {Conv3x3(x, 3, 7), Random({7})}));  // One for each column.
+  EXPECT_EQ(Optimised({RandomTensor({1, 3, 6, 7})}),
+            "Transpose Conv Transpose Conv PRelu Transpose");
+}
+
+TEST_F(Passes, AnInvertedResidualOnLargeImagesIsOneChain) {
+  const Wire x = Input("f32[N,4,H,W]");
+  const Window same = {.padding = Padding::kSameUpper};
+  const Wire wide = Relu(Add(Conv(), {x, Random({19, 4, 1, 1}), Random({19})}));
+  const Wire mixed =
+      Add(Conv{.window = same, .filter = {.groups = 19}}, {wide, Random({19, 1, 3, 3})});
+  Output(Add(Conv(), {Relu(mixed), Random({4, 19, 1, 1})}) + x);
+  for (const Shape& shape : {Shape{1, 4, 1, 1}, Shape{3, 4, 5, 9}, Shape{1, 4, 70, 90}}) {
+    EXPECT_EQ(Optimised({RandomTensor(shape)}), "Transpose ConvChain Transpose");
+  }
+}
+
+TEST_F(Passes, AnImageThatIsReadTwiceOrIsSmallEndsAChain) {
+  const Wire large = Conv3x3(Input("f32[1,3,H,W]"), 3, 3);
+  Output(large);
+  Output(Conv3x3(large, 3, 3));
+  Output(Conv3x3(Conv3x3(Input("f32[1,3,8,8]"), 3, 3), 3, 3));
+  EXPECT_THAT(Optimised({RandomTensor({1, 3, 4, 4}), RandomTensor({1, 3, 8, 8})}),
+              testing::Not(testing::HasSubstr("ConvChain")));
 }
 
 TEST_F(Passes, ChannelsStayLastThroughConcatBroadcastingAndReduction) {

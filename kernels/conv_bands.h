@@ -1,0 +1,83 @@
+// A chain of two-dimensional convolutions, run a band of rows at a time, so that the images between
+// them never leave the second-level cache. This is what makes the expand, depthwise and project of
+// a mobile network cost no more than their arithmetic.
+//
+// Each worker takes a part of the output's rows, and keeps for each stage but the last a buffer of
+// the rows that the next stage still needs. Rows where two parts meet are computed by both. Every
+// result is what ConvPlan gives on the whole image.
+
+#ifndef FRIEZE_KERNELS_CONV_BANDS_H_
+#define FRIEZE_KERNELS_CONV_BANDS_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "core/workers.h"
+#include "kernels/conv.h"
+
+namespace frieze::kernels {
+
+// A chain at one size of input. Immutable.
+class ConvBands {
+ public:
+  struct Stage {
+    ConvGeometry geometry;
+    WeightLayout filter;
+  };
+  // What ConvPlan::Run takes. Only the last stage's epilogue says where its output goes.
+  struct Operands {
+    const float* packed = nullptr;
+    Epilogue epilogue = {};
+  };
+
+  ConvBands(std::vector<Stage> stages, const Workers& workers);
+  ConvBands(const ConvBands&) = delete;
+  ConvBands& operator=(const ConvBands&) = delete;
+
+  size_t scratch_bytes() const { return bytes_each_ * workers_.count(); }
+
+  void Run(const float* x, std::span<const Operands> operands, std::byte* scratch) const;
+
+ private:
+  struct Rows {
+    int64_t begin = 0;
+    int64_t end = 0;
+    int64_t size() const { return end - begin; }
+  };
+
+  // One stage on some rows.
+  struct Step {
+    size_t stage;
+    const ConvPlan* plan;
+    int64_t x_offset;     // In floats, into the input or the buffer before.
+    int64_t first_pixel;  // Of the stage's whole output.
+    int64_t dropped;      // The floats at the start of its buffer that are done with,
+    int64_t kept;         // and those after them that move up, before the new rows.
+  };
+
+  int64_t RowFloats(size_t stage) const;
+  Rows InputRows(size_t stage, Rows output) const;
+  int64_t BufferFloats(int64_t band) const;
+  double Products(int64_t rows) const;
+  void ScheduleWhole(const Workers& workers);
+  void Schedule(int64_t image, Rows rows, int64_t band, std::vector<Step>& steps);
+  const ConvPlan& PlanFor(size_t stage, Rows input, Rows output);
+
+  std::vector<Stage> stages_;
+  Workers workers_;
+  std::map<std::array<int64_t, 4>, ConvPlan> plans_;
+  std::vector<std::vector<Step>> parts_;
+  // A worker's scratch has the buffers, and then what the plans need.
+  std::vector<int64_t> buffer_floats_;
+  std::vector<size_t> buffer_starts_;
+  size_t plan_start_ = 0;
+  size_t bytes_each_ = 0;
+};
+
+}  // namespace frieze::kernels
+
+#endif  // FRIEZE_KERNELS_CONV_BANDS_H_
