@@ -4,7 +4,6 @@
 
 #include "core/memory.h"
 #include "core/shapes.h"
-#include "kernels/depthwise.h"
 
 namespace frieze::kernels {
 namespace {
@@ -64,12 +63,16 @@ ConvPlan::ConvPlan(const ConvGeometry& geometry, const WeightLayout& filter, con
   if (narrow_) copy_bytes_ = filter.rows() * filter.columns * sizeof(float);
 }
 
+bool ConvPlan::TakesRing(const ConvGeometry& geometry, const WeightLayout& filter) {
+  return IsDepthwise(filter) && filter.columns == 1 && CanSlide(geometry);
+}
+
 void ConvPlan::Run(const float* x, const float* packed, const Epilogue& epilogue,
-                   std::byte* scratch) const {
+                   std::byte* scratch, RowRing ring) const {
   auto* const copy = reinterpret_cast<float*>(scratch + segment_bytes_);
   if (depthwise_ && filter_.columns > 1) x = RepeatChannels(x, copy);
   if (depthwise_ && CanSlide(geometry_)) {
-    return SlideDepthwise(geometry_, packing_.columns, x, packed, epilogue, workers_);
+    return SlideDepthwise(geometry_, packing_.columns, x, packed, epilogue, ring, workers_);
   }
   if (narrow_) {
     UnpackWeights(WeightLayout::Matrices(1, packing_.rows(), packing_.columns, true), packed, copy);
@@ -119,11 +122,11 @@ void ConvPlan::RunTask(const GemmTask& task, const float* x, const Epilogue& epi
     const int64_t end = std::min(task.end_tile, first_tiles_[index + 1]);
 
     const RowTiles tiles(region.pixels.size());
-    int64_t rows = 0;
+    int64_t *next_offset = x_offsets, *next_row = y_rows;
     region.pixels.ForEach(tiles.FirstRow(begin - first_tiles_[index]),
                           tiles.FirstRow(end - first_tiles_[index]), [&](int64_t in, int64_t out) {
-                            x_offsets[rows] = in * channels;
-                            y_rows[rows++] = out;
+                            *next_offset++ = in * channels;
+                            *next_row++ = out;
                           });
 
     // Taps that lie end to end make one segment, which is what a stem of three channels needs.
@@ -141,7 +144,7 @@ void ConvPlan::RunTask(const GemmTask& task, const float* x, const Epilogue& epi
       segments[count++] = next;
     });
 
-    block.rows = rows;
+    block.rows = next_row - y_rows;
     block.segments = {segments, count};
     block.upcoming = task.upcoming.subspan((begin - task.first_tile) * upcoming_each,
                                            (end - begin) * upcoming_each);

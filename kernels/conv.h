@@ -9,6 +9,7 @@
 
 #include "core/workers.h"
 #include "kernels/conv_regions.h"
+#include "kernels/depthwise.h"
 #include "kernels/gemm.h"
 
 namespace frieze::kernels {
@@ -25,7 +26,11 @@ class ConvPlan {
   size_t scratch_bytes() const { return segment_bytes_ + copy_bytes_; }
 
   // `x` is dense, and `packed` is the filter under FilterPacking. The epilogue's rows are pixels.
-  void Run(const float* x, const float* packed, const Epilogue& epilogue, std::byte* scratch) const;
+  void Run(const float* x, const float* packed, const Epilogue& epilogue, std::byte* scratch,
+           RowRing ring = {}) const;
+
+  // Whether plans for any rows of this convolution take a ring.
+  static bool TakesRing(const ConvGeometry& geometry, const WeightLayout& filter);
 
  private:
   const float* RepeatChannels(const float* x, float* repeated) const;

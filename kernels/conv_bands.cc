@@ -11,7 +11,7 @@ namespace frieze::kernels {
 namespace {
 
 // The buffers leave room in the second-level cache for the filters, the input and the output.
-constexpr int64_t kBufferFloats = int64_t{56} * 1024;
+constexpr int64_t kBufferFloats = int64_t{40} * 1024;
 // Fewer pixels in a band would not pay for its calls and its edges.
 constexpr int64_t kLeastBandPixels = 96;
 // Past this share of extra work where parts meet, the workers had better share each stage.
@@ -24,7 +24,7 @@ size_t Bytes(int64_t floats) {
 }  // namespace
 
 ConvBands::ConvBands(std::vector<Stage> stages, const Workers& workers)
-    : stages_(std::move(stages)), workers_(workers), buffer_floats_(stages_.size()) {
+    : stages_(std::move(stages)), workers_(workers), buffer_rows_(stages_.size()) {
   const ConvGeometry& last = stages_.back().geometry;
   const int64_t height = last.axes[0].output, rows = last.batch * height;
   const int64_t parts = std::min<int64_t>(workers.count(), rows);
@@ -35,17 +35,18 @@ ConvBands::ConvBands(std::vector<Stage> stages, const Workers& workers)
   } else {
     int64_t band = std::min(DivideUp(kLeastBandPixels, last.axes[1].output), height);
     while (band < height && BufferFloats(band + 1) <= kBufferFloats) ++band;
+    std::vector<std::vector<Need>> needs(parts);
     for (int64_t part = 0; part < parts; ++part) {
-      std::vector<Step>& steps = parts_.emplace_back();
       for (int64_t row = rows * part / parts, end = rows * (part + 1) / parts; row < end;) {
         const int64_t first = row % height, count = std::min(height - first, end - row);
-        Schedule(row / height, {first, first + count}, band, steps);
+        ListNeeds(row / height, {first, first + count}, band, needs[part]);
         row += count;
       }
     }
-    for (const int64_t floats : buffer_floats_) {
+    for (const std::vector<Need>& part : needs) parts_.push_back(Schedule(part));
+    for (size_t stage = 0; stage + 1 < stages_.size(); ++stage) {
       buffer_starts_.push_back(plan_start_);
-      plan_start_ += Bytes(floats);
+      plan_start_ += Bytes(buffer_rows_[stage] * RowFloats(stage));
     }
   }
   for (const auto& [key, plan] : plans_) {
@@ -103,7 +104,7 @@ void ConvBands::ScheduleWhole(const Workers& workers) {
     const Stage& stage = stages_[i];
     const auto placed =
         plans_.try_emplace({static_cast<int64_t>(i)}, stage.geometry, stage.filter, workers);
-    steps.push_back({i, &placed.first->second, 0, 0, 0, 0});
+    steps.push_back({.stage = i, .plan = &placed.first->second});
     if (i + 1 == stages_.size()) break;
     bytes[i % 2] = std::max(
         bytes[i % 2], Bytes(stage.geometry.batch * stage.geometry.axes[0].output * RowFloats(i)));
@@ -112,41 +113,61 @@ void ConvBands::ScheduleWhole(const Workers& workers) {
   plan_start_ = bytes[0] + bytes[1];
 }
 
-void ConvBands::Schedule(int64_t image, Rows rows, int64_t band, std::vector<Step>& steps) {
-  const size_t last = stages_.size() - 1;
+void ConvBands::ListNeeds(int64_t image, Rows rows, int64_t band, std::vector<Need>& needs) {
   const int64_t bands = DivideUp(rows.size(), band);
-  std::vector<Rows> held(stages_.size());  // What each stage's buffer has.
+  std::vector<Rows> held(stages_.size());
   for (int64_t i = 0; i < bands; ++i) {
     // Backwards, until a stage finds that it has all that the next one needs.
-    const size_t first_step = steps.size();
+    const ptrdiff_t first = std::ssize(needs);
     Rows needed = {rows.begin + rows.size() * i / bands,
                    rows.begin + rows.size() * (i + 1) / bands};
-    for (size_t stage = last + 1; stage-- > 0;) {
-      const Rows had = held[stage];
-      const Rows fresh = {std::max(needed.begin, had.end), needed.end};
-      if (stage < last && needed.size() > 0) {
-        // The step after reads from the first needed row, which moves up only if new ones come.
-        if (fresh.size() <= 0)
-          steps.back().x_offset = (needed.begin - had.begin) * RowFloats(stage);
-        buffer_floats_[stage] = std::max(buffer_floats_[stage], needed.size() * RowFloats(stage));
-      }
+    for (size_t stage = stages_.size(); stage-- > 0;) {
+      const Rows fresh = {std::max(needed.begin, held[stage].end), needed.end};
       if (fresh.size() <= 0) break;
-      held[stage] = needed;
-      const Stage& s = stages_[stage];
-      const ConvAxis &down = s.geometry.axes[0], &across = s.geometry.axes[1];
-      const Rows input = InputRows(stage, fresh);
-      const int64_t input_pixel =
-          stage == 0 ? (image * down.input + input.begin) * across.input : 0;
-      steps.push_back({.stage = stage,
-                       .plan = &PlanFor(stage, input, fresh),
-                       .x_offset = input_pixel * s.filter.groups * s.filter.depth,
-                       .first_pixel = (image * down.output + fresh.begin) * across.output,
-                       .dropped = (needed.begin - had.begin) * RowFloats(stage),
-                       .kept = (fresh.begin - needed.begin) * RowFloats(stage)});
-      needed = input;
+      needs.push_back({stage, image, std::exchange(held[stage], needed), needed});
+      buffer_rows_[stage] = std::max(buffer_rows_[stage], needed.size());
+      needed = InputRows(stage, fresh);
     }
-    std::reverse(steps.begin() + static_cast<ptrdiff_t>(first_step), steps.end());
+    std::reverse(needs.begin() + first, needs.end());
   }
+}
+
+std::vector<ConvBands::Step> ConvBands::Schedule(std::span<const Need> needs) {
+  const auto ring_rows = [&](size_t stage) {
+    const bool is_ring =
+        stage + 1 < stages_.size() &&
+        ConvPlan::TakesRing(stages_[stage + 1].geometry, stages_[stage + 1].filter);
+    return is_ring ? buffer_rows_[stage] : 0;
+  };
+  std::vector<int64_t> tops(stages_.size());  // The first row in each buffer that is not a ring.
+  std::vector<Step> steps;
+  for (const auto& [stage, image, held, needed] : needs) {
+    const auto& [geometry, filter] = stages_[stage];
+    const ConvAxis &down = geometry.axes[0], &across = geometry.axes[1];
+    const int64_t ring = ring_rows(stage), input_ring = stage == 0 ? 0 : ring_rows(stage - 1);
+    const int64_t input_floats = across.input * filter.groups * filter.depth;
+    tops[stage] = needed.begin;
+    // In two steps, if the new rows run over the end of a ring.
+    for (int64_t row = std::max(needed.begin, held.end); row < needed.end;) {
+      const Rows output = {row,
+                           ring == 0 ? needed.end : std::min(needed.end, RoundUp(row + 1, ring))};
+      const Rows input = InputRows(stage, output);
+      Step step = {.stage = stage,
+                   .plan = &PlanFor(stage, input, output),
+                   .y_offset = (ring == 0 ? row - needed.begin : row % ring) * RowFloats(stage),
+                   .first_pixel = (image * down.output + row) * across.output,
+                   .dropped = ring == 0 ? (needed.begin - held.begin) * RowFloats(stage) : 0};
+      if (input_ring > 0) {
+        step.ring = {input_ring, input.begin};
+      } else if (input.size() > 0) {
+        step.x_offset =
+            (input.begin + (stage == 0 ? image * down.input : -tops[stage - 1])) * input_floats;
+      }
+      steps.push_back(step);
+      row = output.end;
+    }
+  }
+  return steps;
 }
 
 const ConvPlan& ConvBands::PlanFor(size_t stage, Rows input, Rows output) {
@@ -172,12 +193,14 @@ void ConvBands::Run(const float* x, std::span<const Operands> operands, std::byt
         epilogue = epilogue.From(step.first_pixel, 0);
       } else {
         float* const rows = buffer(step.stage);
-        if (step.kept > 0) std::memmove(rows, rows + step.dropped, step.kept * sizeof(float));
-        epilogue.y = rows + step.kept;
+        if (step.dropped > 0 && step.y_offset > 0) {
+          std::memmove(rows, rows + step.dropped, step.y_offset * sizeof(float));
+        }
+        epilogue.y = rows + step.y_offset;
         if (epilogue.residual) epilogue.residual += step.first_pixel * epilogue.residual_stride;
       }
       step.plan->Run((step.stage == 0 ? x : buffer(step.stage - 1)) + step.x_offset,
-                     operands[step.stage].packed, epilogue, own + plan_start_);
+                     operands[step.stage].packed, epilogue, own + plan_start_, step.ring);
     }
   });
 }

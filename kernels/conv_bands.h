@@ -3,8 +3,9 @@
 // a mobile network cost no more than their arithmetic.
 //
 // Each worker takes a part of the output's rows, and keeps for each stage but the last a buffer of
-// the rows that the next stage still needs. Rows where two parts meet are computed by both. Every
-// result is what ConvPlan gives on the whole image.
+// the rows that the next stage still needs. That is a ring if the next stage can read one. Rows
+// where two parts meet are computed by both. Every result is what ConvPlan gives on the whole
+// image.
 
 #ifndef FRIEZE_KERNELS_CONV_BANDS_H_
 #define FRIEZE_KERNELS_CONV_BANDS_H_
@@ -49,14 +50,23 @@ class ConvBands {
     int64_t size() const { return end - begin; }
   };
 
-  // One stage on some rows.
-  struct Step {
+  // What one stage does for one band: its buffer is to have the `needed` rows, and has `held`.
+  struct Need {
     size_t stage;
-    const ConvPlan* plan;
-    int64_t x_offset;     // In floats, into the input or the buffer before.
-    int64_t first_pixel;  // Of the stage's whole output.
-    int64_t dropped;      // The floats at the start of its buffer that are done with,
-    int64_t kept;         // and those after them that move up, before the new rows.
+    int64_t image;
+    Rows held;
+    Rows needed;
+  };
+
+  // One stage on some rows. Offsets are in floats, into the chain's input or else a buffer.
+  struct Step {
+    size_t stage = 0;
+    const ConvPlan* plan = nullptr;
+    int64_t x_offset = 0;
+    RowRing ring = {};
+    int64_t y_offset = 0;
+    int64_t first_pixel = 0;  // Of the stage's whole output.
+    int64_t dropped = 0;      // If not 0, the rows before y_offset first move up by this much.
   };
 
   int64_t RowFloats(size_t stage) const;
@@ -64,7 +74,8 @@ class ConvBands {
   int64_t BufferFloats(int64_t band) const;
   double Products(int64_t rows) const;
   void ScheduleWhole(const Workers& workers);
-  void Schedule(int64_t image, Rows rows, int64_t band, std::vector<Step>& steps);
+  void ListNeeds(int64_t image, Rows rows, int64_t band, std::vector<Need>& needs);
+  std::vector<Step> Schedule(std::span<const Need> needs);
   const ConvPlan& PlanFor(size_t stage, Rows input, Rows output);
 
   std::vector<Stage> stages_;
@@ -72,7 +83,7 @@ class ConvBands {
   std::map<std::array<int64_t, 4>, ConvPlan> plans_;
   std::vector<std::vector<Step>> parts_;
   // A worker's scratch has the buffers, and then what the plans need.
-  std::vector<int64_t> buffer_floats_;
+  std::vector<int64_t> buffer_rows_;
   std::vector<size_t> buffer_starts_;
   size_t plan_start_ = 0;
   size_t bytes_each_ = 0;

@@ -20,20 +20,23 @@ namespace {
 // With up to seven taps and one input, this many sums fit in sixteen registers.
 constexpr int kStripPixels = 7;
 
-// Some adjacent pixels of one row of the output, and the part of the input under their windows.
+// Some adjacent pixels of one row of the output, and the part of the input under their windows. If
+// it has no padding, more strips like it may follow.
 struct Strip {
-  const float* x;
-  int64_t channels;
-  int64_t padded_channels;
-  int64_t corner;      // In x, of the first column of the first row that is not padding.
-  int64_t row_stride;  // In x, from one row of taps to the next.
-  int64_t first_tap_row;
-  int64_t end_tap_row;
-  uint32_t inside;  // A bit for each column that is not padding.
-  const float* packed;
-  int64_t taps;
-  int64_t pixels;
-  Epilogue epilogue;
+  const float* x = nullptr;
+  int64_t channels = 0;
+  int64_t padded_channels = 0;
+  int64_t corner = 0;      // In x, of the first column of the first row that is not padding.
+  int64_t row_stride = 0;  // In x, from one row of taps to the next.
+  int64_t wrap_row = 0;    // The row of taps that is back at the start of a ring,
+  int64_t ring_size = 0;   // of this many floats.
+  int64_t first_tap_row = 0;
+  int64_t end_tap_row = 0;
+  uint32_t inside = 0;  // A bit for each column that is not padding.
+  const float* packed = nullptr;
+  int64_t taps = 0;
+  int64_t pixels = 0;  // Of them all.
+  Epilogue epilogue = {};
 };
 
 // A stride of two reads four times the input for the same products, and would wait for it. So each
@@ -82,19 +85,28 @@ HWY_INLINE void SlideVector(const Strip& strip, int64_t n, int64_t count) {
       }
     }
     weights += kTaps * width;
-    start += strip.row_stride;
+    start += strip.row_stride - (row + 1 == strip.wrap_row ? strip.ring_size : 0);
   }
   Finish(
       sums, strip.epilogue, n, count, [&](int i) { return !kTested || i < strip.pixels; },
       [](int i) { return i; });
 }
 
+template <int kStride>
+HWY_INLINE void Advance(Strip& strip) {
+  strip.pixels -= kStripPixels;
+  strip.corner += strip.channels * kStripPixels * kStride;
+  strip.epilogue = strip.epilogue.From(kStripPixels, 0);
+}
+
 // The whole vectors. By value, so that the compiler knows that no store changes the strip.
 template <int kTaps, int kStride, int kBefore, int kAfter>
-HWY_NOINLINE HWY_FLATTEN void SlideVectors(const Strip strip) {
-  for (int64_t n = 0; n + kLanes <= strip.channels; n += kLanes) {
-    if constexpr (kStride == 2) FetchNextStrip<kTaps>(strip, n);
-    SlideVector<kTaps, kStride, kBefore, kAfter>(strip, n, kLanes);
+HWY_NOINLINE HWY_FLATTEN void SlideVectors(Strip strip) {
+  for (; strip.pixels > 0; Advance<kStride>(strip)) {
+    for (int64_t n = 0; n + kLanes <= strip.channels; n += kLanes) {
+      if constexpr (kStride == 2) FetchNextStrip<kTaps>(strip, n);
+      SlideVector<kTaps, kStride, kBefore, kAfter>(strip, n, kLanes);
+    }
   }
 }
 
@@ -103,7 +115,7 @@ HWY_FLATTEN void SlideStrip(const Strip& strip) {
   constexpr uint32_t kAll = (1U << ((kStripPixels - 1) * kStride + kTaps)) - 1;
   constexpr int kHalf = kTaps / 2;  // The usual padding has loops of its own, with no tests.
   constexpr uint32_t kAtLeft = kAll << kHalf & kAll, kAtRight = kAll >> kHalf;
-  switch (strip.pixels == kStripPixels ? strip.inside : 0) {
+  switch (strip.pixels >= kStripPixels ? strip.inside : 0) {
     case kAll:
       SlideVectors<kTaps, kStride, 0, 0>(strip);
       break;
@@ -119,14 +131,16 @@ HWY_FLATTEN void SlideStrip(const Strip& strip) {
     default:
       SlideVectors<kTaps, kStride, kAnywhere, 0>(strip);
   }
-  if (const int64_t rest = strip.channels % kLanes; rest > 0) {
-    SlideVector<kTaps, kStride, kAnywhere, 0>(strip, strip.channels - rest, rest);
+  const int64_t rest = strip.channels % kLanes;
+  if (rest == 0) return;
+  for (Strip each = strip; each.pixels > 0; Advance<kStride>(each)) {
+    SlideVector<kTaps, kStride, kAnywhere, 0>(each, strip.channels - rest, rest);
   }
 }
 
 // The output's rows [begin, end), which are numbered over the whole batch.
 void SlideRows(const ConvGeometry& geometry, int64_t channels, const float* x, const float* packed,
-               const Epilogue& epilogue, int64_t begin, int64_t end) {
+               const Epilogue& epilogue, RowRing ring, int64_t begin, int64_t end) {
   static constexpr void (*kSlides[3][2])(const Strip&) = {{SlideStrip<3, 1>, SlideStrip<3, 2>},
                                                           {SlideStrip<5, 1>, SlideStrip<5, 2>},
                                                           {SlideStrip<7, 1>, SlideStrip<7, 2>}};
@@ -137,25 +151,33 @@ void SlideRows(const ConvGeometry& geometry, int64_t channels, const float* x, c
     return (1U << std::clamp<int64_t>(j, 0, reach)) - 1;
   };
 
+  // Strips that are to be activated are taken a few at a time, while they are in the first cache.
+  const int64_t most_strips = epilogue.IsLeftToActivate() ? 256 / channels + 1 : across.output;
+
+  Strip strip = {.x = x,
+                 .channels = channels,
+                 .padded_channels = Padded(channels),
+                 .row_stride = across.input * channels,
+                 .ring_size = ring.rows * across.input * channels,
+                 .packed = packed,
+                 .taps = down.taps * across.taps};
   for (int64_t row = begin; row < end; ++row) {
     const int64_t top = row % down.output * down.stride - down.pad;
-    const int64_t first_tap_row = std::clamp<int64_t>(-top, 0, down.taps);
-    const int64_t input_row =
-        row / down.output * down.input + std::clamp<int64_t>(top, 0, down.input);
-    for (int64_t column = 0; column < across.output; column += kStripPixels) {
+    strip.first_tap_row = std::clamp<int64_t>(-top, 0, down.taps);
+    strip.end_tap_row = std::clamp<int64_t>(down.input - top, 0, down.taps);
+    int64_t input_row = row / down.output * down.input + std::clamp<int64_t>(top, 0, down.input);
+    if (ring.rows > 0) input_row = (ring.first + input_row) % ring.rows;
+    strip.wrap_row = strip.first_tap_row + ring.rows - input_row;
+    for (int64_t column = 0; column < across.output; column += strip.pixels) {
       const int64_t left = std::clamp(column * across.stride - across.pad, -reach, across.input);
-      const Strip strip = {.x = x,
-                           .channels = channels,
-                           .padded_channels = Padded(channels),
-                           .corner = (input_row * across.input + left) * channels,
-                           .row_stride = across.input * channels,
-                           .first_tap_row = first_tap_row,
-                           .end_tap_row = std::clamp<int64_t>(down.input - top, 0, down.taps),
-                           .inside = columns_below(across.input - left) & ~columns_below(-left),
-                           .packed = packed,
-                           .taps = down.taps * across.taps,
-                           .pixels = std::min<int64_t>(kStripPixels, across.output - column),
-                           .epilogue = epilogue.From(row * across.output + column, 0)};
+      strip.corner = (input_row * across.input + left) * channels;
+      strip.inside = columns_below(across.input - left) & ~columns_below(-left);
+      strip.pixels = std::min<int64_t>(kStripPixels, across.output - column);
+      if (strip.inside == columns_below(reach) && strip.pixels == kStripPixels) {
+        const int64_t inside = (across.input - left - reach) / (kStripPixels * across.stride) + 1;
+        strip.pixels *= std::min({inside, (across.output - column) / kStripPixels, most_strips});
+      }
+      strip.epilogue = epilogue.From(row * across.output + column, 0);
       slide(strip);
       if (epilogue.IsLeftToActivate()) {
         Activate(epilogue.activation, strip.epilogue.y, strip.pixels, channels, epilogue.y_stride);
@@ -181,12 +203,13 @@ bool CanSlide(const ConvGeometry& geometry) {
 }
 
 void SlideDepthwise(const ConvGeometry& geometry, int64_t channels, const float* x,
-                    const float* packed, const Epilogue& epilogue, const Workers& workers) {
+                    const float* packed, const Epilogue& epilogue, RowRing ring,
+                    const Workers& workers) {
   const ConvAxis &down = geometry.axes[0], &across = geometry.axes[1];
   if (geometry.OutputPixels() == 0 || channels == 0) return;
   const int64_t grain = kLeastProductsToShare / across.taps / across.output / channels + 1;
   workers.ForRanges(geometry.batch * down.output, grain, [&](int64_t begin, int64_t end) {
-    HWY_DYNAMIC_DISPATCH(SlideRows)(geometry, channels, x, packed, epilogue, begin, end);
+    HWY_DYNAMIC_DISPATCH(SlideRows)(geometry, channels, x, packed, epilogue, ring, begin, end);
   });
 }
 

@@ -15,9 +15,16 @@ namespace frieze::kernels {
 // of 1 or 2 along the last.
 bool CanSlide(const ConvGeometry& geometry);
 
+// If `rows` is not 0, the input is one image whose row i is stored as row (first + i) % rows.
+struct RowRing {
+  int64_t rows = 0;
+  int64_t first = 0;
+};
+
 // `x` is dense, and `packed` is a matrix of taps by channels. The epilogue's rows are pixels.
 void SlideDepthwise(const ConvGeometry& geometry, int64_t channels, const float* x,
-                    const float* packed, const Epilogue& epilogue, const Workers& workers);
+                    const float* packed, const Epilogue& epilogue, RowRing ring,
+                    const Workers& workers);
 
 }  // namespace frieze::kernels
 

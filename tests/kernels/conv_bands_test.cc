@@ -67,7 +67,7 @@ TEST(ConvBands, GiveWhatWholeImagesGive) {
     const int64_t batch = trial % 4 == 0 ? 3 : 1;
     int64_t height = between(1, 40), width = trial % 5 == 0 ? 3 : 500, channels = 2;
     for (int64_t left = between(2, 4); left > 0; --left) {
-      ConvAxis down = {height,       0, between(1, 3), between(1, 5) / 2 + 1, between(1, 2),
+      ConvAxis down = {height,       0, between(1, 3), between(1, 5) / 2 + 1, between(1, 5) / 5 + 1,
                        between(0, 4)};
       const int64_t slack = height + down.pad + between(0, 4) - (down.taps - 1) * down.dilation - 1;
       height = down.output = std::max<int64_t>(slack, 0) / down.stride + 1;

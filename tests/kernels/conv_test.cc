@@ -165,8 +165,8 @@ TEST(ConvPlan, SlidesADepthwiseWindow) {
     SCOPED_TRACE(trial);
     const ConvAxis down = {between(0, 6), between(1, 5), between(1, 5), between(1, 3), 1,
                            between(-1, 5)};
-    const ConvAxis across = {between(0, 40),
-                             between(1, 23),
+    const ConvAxis across = {between(0, 60),
+                             between(1, 40),
                              2 * between(1, 3) + 1,
                              between(1, 2),
                              1,
