@@ -1,5 +1,7 @@
 #include "frieze/session.h"
 
+#include <cmath>
+#include <limits>
 #include <new>
 
 #include "api/model_state.h"
@@ -17,6 +19,23 @@ auto CatchingExhaustion(const F& f) {
   } catch (const std::bad_alloc&) {
     throw Error(ErrorCode::kOutOfMemory, "ran out of memory");
   }
+}
+
+// Whether the graph has a number that is subnormal as a float. Such a number is there on purpose,
+// as the 1e-38 of log(x + 1e-38) is, and must not be taken as 0.
+bool HasSubnormalNumber(const Graph& graph) {
+  bool found = false;
+  ForEachNode(graph, [&](const Graph& /*owner*/, const Node& node) {
+    const auto* constant = node.op.As<Constant>();
+    if (constant == nullptr || constant->weight.size() != 1) return;
+    const DType dtype = constant->weight.dtype();
+    if (dtype != DType::kFloat32 && dtype != DType::kFloat64) return;
+    const Tensor tensor = OrThrow(constant->weight.Load());
+    const double number =
+        dtype == DType::kFloat32 ? tensor.values<float>()[0] : tensor.values<double>()[0];
+    found |= number != 0 && std::abs(number) < std::numeric_limits<float>::min();
+  });
+  return found;
 }
 
 }  // namespace
@@ -42,7 +61,8 @@ const Value& Outputs::at(size_t index) const& {
 Session::State::State(const Model& model, const SessionOptions& options)
     : file_(ModelAccess::state(model).recipe().file),
       workers_(options.threads),
-      flushes_subnormals_(options.optimize) {
+      flushes_subnormals_(options.optimize &&
+                          !HasSubnormalNumber(ModelAccess::state(model).graph())) {
   if (options.threads < 0) OrThrow(InvalidInput("threads cannot be ", options.threads));
   const Model::State& source = ModelAccess::state(model);
   program_ = OrThrow(Program::Compile(source.graph(), options, workers_));

@@ -108,6 +108,18 @@ TEST(Api, RunOptionsPickOutputsAndStopARun) {
   EXPECT_THAT(Floats(session.Run({{"x", X()}})["peak"]), ElementsAre(20, 40));
 }
 
+TEST(Api, SubnormalsAreTakenAsZeroUnlessTheModelHasOneAsANumber) {
+  const Tensor tiny = Tensor::Copy<float>({0x1p-130F, 0}, {1, 2});
+  EXPECT_THAT(Floats(Session(Peak()).Run({{"x", tiny}}).at(0)), ElementsAre(0));
+
+  std::string text(kGraph);
+  const std::string_view gain = "float_val: 10";
+  text.replace(text.find(gain), gain.size(), "float_val: 1e-38");
+  const Model model = Model::Load(WriteScratchFile("tiny.pbtxt", text));
+  EXPECT_THAT(Floats(Session(model.Select({.outputs = {"peak"}})).Run({{"x", X()}}).at(0)),
+              ElementsAre(2 * 1e-38F, 4 * 1e-38F));
+}
+
 TEST(Api, ManyThreadsShareOneSession) {
   const Session session(Peak());
   std::vector<std::jthread> threads;
