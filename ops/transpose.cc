@@ -5,6 +5,7 @@
 #include "core/emitter.h"
 #include "inference/binder.h"
 #include "inference/solver.h"
+#include "ops/axis_order.h"
 #include "ops/copying.h"
 
 namespace frieze {
@@ -59,9 +60,7 @@ Edge Transposed(Emitter& emitter, Edge x, Ints order) {
 }
 
 Edge Untransposed(Emitter& emitter, Edge x, Ints order) {
-  std::vector<int64_t> inverse(order.size());
-  for (int axis = 0; axis < std::ssize(order); ++axis) inverse[order[axis]] = axis;
-  return Transposed(emitter, x, inverse);
+  return Transposed(emitter, x, InverseOrder(order));
 }
 
 int MovedAxis(Ints order, int64_t axis) {

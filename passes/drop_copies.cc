@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "ops/axis_order.h"
 #include "ops/cast.h"
 #include "ops/positions.h"
 #include "ops/reshape.h"
@@ -77,19 +78,6 @@ Order Spread(const std::vector<Order>& factors, Ints order) {
   return spread;
 }
 
-template <class T>
-T Picked(const T& items, Ints order) {
-  T picked;
-  for (const int64_t i : order) picked.push_back(items[i]);
-  return picked;
-}
-
-Order Inverse(Ints order) {
-  Order inverse(order.size());
-  for (int64_t i = 0; i < std::ssize(order); ++i) inverse[order[i]] = i;
-  return inverse;
-}
-
 // What a Reshape that copies zeros must list, if each size is a number or stays where it is.
 std::optional<Order> ListSizes(const Dims& before, const Dims& after) {
   Order sizes;
@@ -113,19 +101,20 @@ std::optional<Edges> MergeAcrossReshape(Builder& b, const std::vector<int>& read
   }
   const std::optional<Dims> start = b.shape(x.edge()), after = b.shape(reshaped.edge());
   if (!start || !after) return std::nullopt;
-  const Dims before = Picked(*start, *first);
+  const Dims before = Permuted(*start, *first);
   const Reshape reshape = {.zero_copies = true};
 
   if (const std::optional<std::vector<Order>> factors = Factors(before, *after)) {
-    const Order places = Spread(*factors, Inverse(*first));
-    const std::optional<Order> sizes = ListSizes(*start, Picked(*after, places));
+    const Order places = Spread(*factors, InverseOrder(*first));
+    const std::optional<Order> sizes = ListSizes(*start, Permuted(*after, places));
     if (!sizes) return std::nullopt;
     const Edge split = b.Add(reshape, {x.edge(), b.AddInts(*sizes)});
-    return Edges{Transposed(b, split, Picked(Inverse(places), *second))};
+    return Edges{Transposed(b, split, Permuted(InverseOrder(places), *second))};
   }
   if (const std::optional<std::vector<Order>> factors = Factors(*after, before)) {
-    const Order order = Picked(*first, Spread(*factors, *second));
-    const std::optional<Order> sizes = ListSizes(Picked(*start, order), Picked(*after, *second));
+    const Order order = Permuted(*first, Spread(*factors, *second));
+    const std::optional<Order> sizes =
+        ListSizes(Permuted(*start, order), Permuted(*after, *second));
     if (!sizes) return std::nullopt;
     return Edges{b.Add(reshape, {Transposed(b, x.edge(), order), b.AddInts(*sizes)})};
   }
@@ -134,10 +123,9 @@ std::optional<Edges> MergeAcrossReshape(Builder& b, const std::vector<int>& read
 
 }  // namespace
 
-// A size that was inferred backwards may owe its value to the very node that would go.
-
 void DropNeedlessCopies(Graph& graph, Analysis& analysis) {
   RewriteCounting(graph, analysis, [&](Builder& b, const std::vector<int>& readers) {
+    // A size that was inferred backwards may owe its value to the very node that would go.
     const bool goes = !analysis.facts().inferred_backwards && TakesEverything(b);
     return goes ? Edges{b.input(0)} : CastOneHot(b, readers);
   });

@@ -23,40 +23,39 @@ bool CanBeStage(const Builder& b, const Node& node) {
   return weights != nullptr && weights->dtype() == DType::kFloat32 && weights->shape().size() == 4;
 }
 
+// Makes the node the last stage of a chain with whatever gives its image.
+std::optional<Edges> AddStage(Builder& b, const std::vector<int>& readers) {
+  if (!CanBeStage(b, b.node()) || readers[Index(b.input(0))] != 1) return std::nullopt;
+  const Node* before = b.graph().producer(b.input(0));
+  const std::optional<Shape> image = LikelyImage(b, b.input(0));
+  if (before == nullptr || !image || Product(*image) < kLeastImageFloats) return std::nullopt;
+
+  ConvChain chain;
+  if (const auto* earlier = before->op.As<ConvChain>()) {
+    chain = *earlier;
+  } else if (CanBeStage(b, *before)) {
+    chain.stages = {*before->op.As<Conv>()};
+  } else {
+    return std::nullopt;
+  }
+  Edges inputs = before->inputs;
+  inputs.resize(chain.stages.size() * kProductInputs, Edge::kNone);
+  inputs.push_back(Edge::kNone);
+  inputs.insert(inputs.end(), b.inputs().begin() + 1, b.inputs().end());
+  chain.stages.push_back(*b.node().op.As<Conv>());
+
+  int64_t weights = 0;
+  for (size_t i = kWeightsInput; i < inputs.size(); i += kProductInputs) {
+    weights += b.graph().weight(inputs[i])->size();
+  }
+  if (chain.stages.size() > kMostStages || weights > kMostWeights) return std::nullopt;
+  return Edges{b.Add(std::move(chain), std::move(inputs))};
+}
+
 }  // namespace
 
 void FuseConvolutions(Graph& graph, Analysis& analysis) {
-  RewriteCounting(graph, analysis,
-                  [](Builder& b, const std::vector<int>& readers) -> std::optional<Edges> {
-                    if (!CanBeStage(b, b.node()) || readers[Index(b.input(0))] != 1)
-                      return std::nullopt;
-                    const Node* before = b.graph().producer(b.input(0));
-                    const std::optional<Shape> image = LikelyImage(b, b.input(0));
-                    if (before == nullptr || !image || Product(*image) < kLeastImageFloats)
-                      return std::nullopt;
-
-                    ConvChain chain;
-                    if (const auto* earlier = before->op.As<ConvChain>()) {
-                      chain = *earlier;
-                    } else if (CanBeStage(b, *before)) {
-                      chain.stages = {*before->op.As<Conv>()};
-                    } else {
-                      return std::nullopt;
-                    }
-                    Edges inputs = before->inputs;
-                    inputs.resize(chain.stages.size() * kProductInputs, Edge::kNone);
-                    inputs.push_back(Edge::kNone);
-                    inputs.insert(inputs.end(), b.inputs().begin() + 1, b.inputs().end());
-                    chain.stages.push_back(*b.node().op.As<Conv>());
-
-                    int64_t weights = 0;
-                    for (size_t i = kWeightsInput; i < inputs.size(); i += kProductInputs) {
-                      weights += b.graph().weight(inputs[i])->size();
-                    }
-                    if (chain.stages.size() > kMostStages || weights > kMostWeights)
-                      return std::nullopt;
-                    return Edges{b.Add(std::move(chain), std::move(inputs))};
-                  });
+  RewriteCounting(graph, analysis, AddStage);
 }
 
 }  // namespace frieze

@@ -7,20 +7,13 @@
 #include "inference/solver.h"
 #include "kernels/attention.h"
 #include "kernels/attention_loops.h"
+#include "ops/axis_order.h"
 
 namespace frieze {
 namespace {
 
 constexpr int kFirstMask = 3;
 static_assert(FusedAttention::kMostMasks == kernels::kMostMasks);
-
-template <class T>
-std::vector<T> Permuted(const std::vector<T>& items, Ints order) {
-  std::vector<T> permuted;
-  permuted.reserve(order.size() + 1);
-  for (const int64_t axis : order) permuted.push_back(items[axis]);
-  return permuted;
-}
 
 Dims HeadsOf(const Dims& shape) { return {shape.begin(), shape.end() - 2}; }
 
@@ -57,10 +50,7 @@ kernels::AttentionLayout LayoutOf(const FusedAttention& op, const Setup& setup) 
     const Shape& shape = setup.input_shape(i);
     return Permuted(BroadcastStrides(shape, shape.size()), Ints(op.orders[i]).first(rank));
   };
-  std::vector<int64_t> back(rank);
-  for (size_t axis = 0; axis < rank; ++axis) {
-    back[op.output_order[axis]] = static_cast<int64_t>(axis);
-  }
+  const std::vector<int64_t> back = InverseOrder(op.output_order);
   kernels::AttentionLayout layout = {.shape = Permuted(setup.output_shape(0), back),
                                      .keys = setup.input_shape(2)[op.orders[2][rank - 2]],
                                      .depth = setup.input_shape(0)[op.orders[0][rank - 1]],
