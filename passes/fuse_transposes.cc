@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "ops/compose.h"
+#include "ops/concat.h"
 #include "ops/gather.h"
 #include "ops/matmul.h"
 #include "ops/reshape.h"
@@ -57,6 +59,27 @@ std::optional<Edges> UnflattenPixels(Builder& b) {
   return Edges{b.Add(Reshape(), {moved, b.Add(Gather(), {sizes, b.AddInts({0, 2, 1})})})};
 }
 
+// [N, P, C] to [N, C, P] to [N, C, ...], which is the way back.
+std::optional<Edges> UnflattenTokens(Builder& b) {
+  const Formula swapped(b, b.input(0)), x = swapped.input(0);
+  if (!b.node().op.As<Reshape>() || !SwapsLastTwo(b, swapped) || x.rank() != 3) return std::nullopt;
+  const std::optional<Dims> before = b.shape(swapped.edge()), after = b.shape(b.output(0));
+  if (!before || !after || after->size() <= 3 ||
+      !Same(std::span(*before).first(2), std::span(*after).first(2))) {
+    return std::nullopt;
+  }
+  // A listed 0 may stand for P, which is about to move.
+  if (Same((*after)[2], (*before)[2])) return std::nullopt;
+  const std::vector<int64_t> order = ChannelsLastOrder(static_cast<int>(after->size()));
+  // N, P and C, and then the sizes as they were listed.
+  const Edge known =
+      b.Add(Concat{0}, {b.Add(ShapeOf(), {x.edge()}), CastTo(DType::kInt64, Wire{&b, b.input(1)})});
+  std::vector<int64_t> picks = order;
+  for (int64_t& pick : picks) pick = pick < 2 ? 2 * pick : 3 + pick;
+  const Edge image = b.Add(Reshape(), {x.edge(), b.Add(Gather(), {known, b.AddInts(picks)})});
+  return Edges{Untransposed(b, image, order)};
+}
+
 // [..., K] to [R, K], times [K, N], perhaps plus [N], to [..., N].
 std::optional<Edges> UnflattenProduct(Builder& b, const std::vector<int>& readers) {
   const Formula sum(b, b.input(0));
@@ -83,7 +106,9 @@ std::optional<Edges> UnflattenProduct(Builder& b, const std::vector<int>& reader
 }
 
 std::optional<Edges> Unflatten(Builder& b) {
-  return b.node().op.As<Transpose>() ? UnflattenPixels(b) : UnflattenBatch(b);
+  if (b.node().op.As<Transpose>()) return UnflattenPixels(b);
+  const std::optional<Edges> edges = UnflattenBatch(b);
+  return edges ? edges : UnflattenTokens(b);
 }
 
 std::optional<Edges> AbsorbTranspose(Builder& b) {

@@ -164,6 +164,20 @@ TEST_F(Fusions, PixelsAreTransposedBeforeTheyAreFlattened) {
   EXPECT_EQ(Optimised({RandomTensor({2, 4, 5, 3})}), "Exp");
 }
 
+TEST_F(Fusions, TokensBecomeAnImageWithNoTranspose) {
+  const Wire tokens = Moved(Input("f32[N,20,3]"), {0, 2, 1});
+  const Wire image = Add(Reshape{.zero_copies = true}, {tokens, Const("i32 [0,-1,4,5]")});
+  Output(Moved(Add(Conv(), {image, Random({2, 3, 1, 1})}), {0, 2, 3, 1}));
+  EXPECT_EQ(Optimised({RandomTensor({2, 20, 3})}), "Conv");
+}
+
+TEST_F(Fusions, TokensWhoseCountIsCopiedOrMixedStay) {
+  const Wire tokens = Moved(Input("f32[2,20,3]"), {0, 2, 1});
+  Output(Exp(Add(Reshape{.zero_copies = true}, {tokens, Const("i64 [2,3,0,1]")})));
+  Output(Exp(Add(Reshape(), {tokens, Const("i64 [2,4,3,5]")})));
+  EXPECT_EQ(Optimised({RandomTensor({2, 20, 3})}), "Transpose Exp Exp");
+}
+
 TEST_F(Fusions, OtherFlatteningsStay) {
   const Wire x = Input("f32[2,3,4,5]");
   Output(Moved(Add(Reshape(), {x, Const("i64 [2,12,5]")}), {0, 2, 1}));
