@@ -30,6 +30,23 @@ bool IsNarrow(const ConvGeometry& geometry, const WeightLayout& filter) {
          filter.rows() >= kLeastProductsPerColumn * filter.columns && across.output >= kLeastWidth;
 }
 
+// Each output near an end of a line takes other taps, and so is a tile of one row, which is several
+// times slower. If a long filter makes many such, this gives the line with its padding stored.
+ConvGeometry WithStoredPadding(ConvGeometry geometry) {
+  constexpr int64_t kLeastTaps = 8;
+  ConvAxis& line = geometry.axes[0];
+  if (geometry.transposed || geometry.axes.size() != 1 || line.taps < kLeastTaps ||
+      line.dilation != 1 || line.stride > line.taps || line.pad <= 0 || line.pad >= line.taps) {
+    return geometry;
+  }
+  const int64_t reach = (line.output - 1) * line.stride + line.taps;
+  if (reach - line.input > line.input / 8 && reach - line.input <= 2 * line.taps) {
+    line.input = std::max(reach, line.pad + line.input);
+    line.pad = 0;
+  }
+  return geometry;
+}
+
 }  // namespace
 
 WeightLayout FilterPacking(const WeightLayout& filter) {
@@ -45,9 +62,10 @@ ConvPlan::ConvPlan(const ConvGeometry& geometry, const WeightLayout& filter, con
       packing_(FilterPacking(filter)),
       depthwise_(IsDepthwise(filter)),
       narrow_(IsNarrow(geometry, filter)),
-      geometry_(geometry),
+      line_(geometry.axes[0]),
+      geometry_(WithStoredPadding(geometry)),
       workers_(workers),
-      regions_(ConvRegions(geometry)),
+      regions_(ConvRegions(geometry_)),
       first_tiles_({0}) {
   int64_t most_taps = 0;
   for (ConvRegion& region : regions_) {
@@ -58,9 +76,12 @@ ConvPlan::ConvPlan(const ConvGeometry& geometry, const WeightLayout& filter, con
   // Two lines apart, since processors fetch them in pairs and workers must not contend for one.
   segment_bytes_ = workers.count() * RoundUp(most_taps * sizeof(Segment), 2 * kAlignment);
   if (depthwise_ && filter.columns > 1) {
-    copy_bytes_ = geometry.InputPixels() * packing_.columns * sizeof(float);
+    copy_bytes_ = geometry_.InputPixels() * packing_.columns * sizeof(float);
   }
   if (narrow_) copy_bytes_ = filter.rows() * filter.columns * sizeof(float);
+  if (line_.pad != geometry_.axes[0].pad) {
+    padded_bytes_ = geometry_.InputPixels() * filter.groups * filter.depth * sizeof(float);
+  }
 }
 
 bool ConvPlan::TakesRing(const ConvGeometry& geometry, const WeightLayout& filter) {
@@ -70,6 +91,7 @@ bool ConvPlan::TakesRing(const ConvGeometry& geometry, const WeightLayout& filte
 void ConvPlan::Run(const float* x, const float* packed, const Epilogue& epilogue,
                    std::byte* scratch, RowRing ring) const {
   auto* const copy = reinterpret_cast<float*>(scratch + segment_bytes_);
+  if (padded_bytes_ > 0) x = StorePadding(x, copy + copy_bytes_ / sizeof(float));
   if (depthwise_ && filter_.columns > 1) x = RepeatChannels(x, copy);
   if (depthwise_ && CanSlide(geometry_)) {
     return SlideDepthwise(geometry_, packing_.columns, x, packed, epilogue, ring, workers_);
@@ -82,6 +104,15 @@ void ConvPlan::Run(const float* x, const float* packed, const Epilogue& epilogue
     if (narrow_) task.panels = copy + task.first_column * packing_.rows();
     RunTask(task, x, epilogue, reinterpret_cast<Segment*>(scratch + worker * bytes_each));
   });
+}
+
+const float* ConvPlan::StorePadding(const float* x, float* padded) const {
+  const int64_t channels = filter_.groups * filter_.depth, size = line_.input * channels;
+  std::fill_n(padded, padded_bytes_ / sizeof(float), 0.0f);
+  for (int64_t i = 0; i < geometry_.batch; ++i) {
+    std::copy_n(x + i * size, size, padded + (i * geometry_.axes[0].input + line_.pad) * channels);
+  }
+  return padded;
 }
 
 // Gives each output channel of a depthwise filter its own copy of the input channel that it reads.

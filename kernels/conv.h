@@ -23,7 +23,7 @@ class ConvPlan {
  public:
   ConvPlan(const ConvGeometry& geometry, const WeightLayout& filter, const Workers& workers);
 
-  size_t scratch_bytes() const { return segment_bytes_ + copy_bytes_; }
+  size_t scratch_bytes() const { return segment_bytes_ + copy_bytes_ + padded_bytes_; }
 
   // `x` is dense, and `packed` is the filter under FilterPacking. The epilogue's rows are pixels.
   void Run(const float* x, const float* packed, const Epilogue& epilogue, std::byte* scratch,
@@ -33,6 +33,7 @@ class ConvPlan {
   static bool TakesRing(const ConvGeometry& geometry, const WeightLayout& filter);
 
  private:
+  const float* StorePadding(const float* x, float* padded) const;
   const float* RepeatChannels(const float* x, float* repeated) const;
   void RunTask(const GemmTask& task, const float* x, const Epilogue& epilogue,
                Segment* segments) const;
@@ -41,12 +42,14 @@ class ConvPlan {
   WeightLayout packing_;
   bool depthwise_;
   bool narrow_;
-  ConvGeometry geometry_;
+  ConvAxis line_;          // The first axis as it was given,
+  ConvGeometry geometry_;  // and all of them once any padding is stored.
   Workers workers_;
   std::vector<ConvRegion> regions_;
   std::vector<int64_t> first_tiles_;  // Of each region, and then the number of tiles.
   size_t segment_bytes_ = 0;
   size_t copy_bytes_ = 0;  // Of a narrow filter, or of a depthwise one's repeated input.
+  size_t padded_bytes_ = 0;
 };
 
 }  // namespace frieze::kernels

@@ -137,6 +137,14 @@ TEST(ConvPlan, RunsAlongTheProductsOfAFewOutputs) {
   }
 }
 
+TEST(ConvPlan, TakesAFilterAsLongAsItsLine) {
+  for (const Channels& channels : std::vector<Channels>{{2, 3, 9}, {5, 1, 2}, {1, 2, 1}}) {
+    Check({.batch = 2, .axes = {{.input = 13, .output = 14, .taps = 16, .pad = 8}}}, channels);
+    Check({.axes = {{.input = 20, .output = 8, .taps = 9, .stride = 2, .pad = 8}}}, channels);
+    Check({.axes = {{.input = 0, .output = 2, .taps = 9, .pad = 5}}}, channels);
+  }
+}
+
 // The sizes need not agree: outputs that no tap reaches get only the epilogue.
 TEST(ConvPlan, TakesAnyWindow) {
   std::minstd_rand random(1);
