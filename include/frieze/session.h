@@ -19,7 +19,8 @@ namespace frieze {
 struct SessionOptions {
   int threads = 0;  // The most that one run may use; 0 is every available processor.
   // If false, the graph runs node by node as the file has it. That is slower, and is the reference
-  // for the optimised path. It also keeps subnormal floats, which an optimised run takes as 0.
+  // for the optimised path. It also keeps subnormal floats, which an optimised run takes as 0
+  // unless one is a scalar constant of the model.
   bool optimize = true;
   // Whether an optimised session may run convolutions by Winograd's method. That is up to three
   // times faster, but their filters take up to four times the memory, their rounding errors are a
