@@ -33,7 +33,7 @@ struct WeightLayout {
 };
 
 // Fewer multiplications are done sooner than another thread could be told of them.
-inline constexpr int64_t kLeastProductsToShare = int64_t{32} * 1024;
+inline constexpr int64_t kLeastProductsToShare = int64_t{128} * 1024;
 
 // The floats that the weights take when packed. Each group has an equal part of them.
 int64_t PackedSize(const WeightLayout& layout);

@@ -149,7 +149,10 @@ WinogradPlan::WinogradPlan(WinogradForm form, ConvGeometry geometry, const Weigh
       down_(DownOf(geometry), form),
       across_(geometry.axes.back(), form),
       filter_(filter),
-      workers_(workers),
+      workers_(geometry.OutputPixels() >
+                       4 * kLeastProductsToShare / (filter.rows() * filter.columns + 1)
+                   ? workers
+                   : Workers()),
       padded_depth_(RoundUp(filter.depth, kLineFloats)),
       input_stride_(kBlockPatches * padded_depth_ + kLineFloats),
       sum_stride_(kBlockPatches * SlabWidth() + kLineFloats),
