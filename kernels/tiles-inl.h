@@ -47,7 +47,9 @@ HWY_INLINE void StoreUpTo(Vector v, float* to, int64_t count) {
 // the instruction that move the sums from register to register.
 HWY_INLINE void Accumulate(Vector& sum, Vector x, Vector w) {
 #if HWY_COMPILER_GCC_ACTUAL && HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
-  asm volatile("vfmadd231ps %2, %1, %0" : "+v"(sum.raw) : "v"(x.raw), "v"(w.raw));
+  auto raw = sum.raw;  // As an operand, an element of an array would keep the array in memory.
+  asm volatile("vfmadd231ps %2, %1, %0" : "+v"(raw) : "v"(x.raw), "v"(w.raw));
+  sum = Vector{raw};
 #else
   sum = hn::MulAdd(x, w, sum);
 #endif
