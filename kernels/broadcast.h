@@ -25,7 +25,7 @@ struct Stretch {
   PerOperand<const void*> in = {};
   // 1, or 0 for an input whose one element serves throughout. All are 0 only if `count` is 1.
   PerOperand<int> step = {};
-  void* out = nullptr;        // May be an input whose step is 1.
+  void* out = nullptr;  // May be an input whose step is 1.
   int64_t count = 0;
 };
 

@@ -48,8 +48,9 @@ class Chain {
         }
         // What is made only of elements that repeat is itself one that repeats.
         part.count = step == 0 ? 1 : count;
-        part.out = i < buffers_.size() ? room + buffers_[i] * buffer_bytes_
-                                       : static_cast<std::byte*>(whole.out) + begin * widths_.back();
+        part.out = i < buffers_.size()
+                       ? room + buffers_[i] * buffer_bytes_
+                       : static_cast<std::byte*>(whole.out) + begin * widths_.back();
         link.loop(part);
         values[input_count_ + i] = part.out;
         steps[input_count_ + i] = step;

@@ -60,7 +60,8 @@ void Columns::ForPatches(const Workers& workers, absl::FunctionRef<void(const Pa
       const int64_t start = starts_[piece], stride = starts_[piece + 1] - start;
       const int64_t first = std::max(start, left), end = std::min(start + stride, right);
       if (stride == 0) continue;
-      copy({piece, row * stride + first - start, stride, row * row_bytes + first, rows, end - first});
+      copy({piece, row * stride + first - start, stride, row * row_bytes + first, rows,
+            end - first});
     }
   };
   if (rows_ == 0 || row_bytes == 0) return;

@@ -37,7 +37,8 @@ absl::Status MarkPositions(const Tensor& indices, bool negative_indices, const A
       for (int64_t inner = 0; inner < shape.inner; ++inner) {
         const T index = Data<T>(indices)[outer * shape.inner + inner];
         if (std::cmp_less(index, least) || std::cmp_greater_equal(index, shape.size)) continue;
-        const int64_t hot = static_cast<int64_t>(index) + (std::cmp_less(index, 0) ? shape.size : 0);
+        const int64_t hot =
+            static_cast<int64_t>(index) + (std::cmp_less(index, 0) ? shape.size : 0);
         const int64_t offset = (outer * shape.size + hot) * shape.inner + inner;
         write(on, 1, MutableData<std::byte>(out) + offset * bytes);
       }

@@ -110,7 +110,8 @@ void SweepAbreast(const Sweep& s, const LineLoops& loops, const void* x, void* y
       const int64_t count = std::min(most, s.outer - first);
       for (int64_t j = 0; j < s.size; ++j) {
         VectorCopyRows(static_cast<const uint8_t*>(x) + (first * s.size + j) * row_bytes,
-                       s.size * row_bytes, count, row_bytes, wide + j * count * row_bytes, row_bytes);
+                       s.size * row_bytes, count, row_bytes, wide + j * count * row_bytes,
+                       row_bytes);
       }
       loops.columns(wide, count * s.inner, s.size, count * s.inner,
                     At(y, first * s.inner, loops.result_bytes));

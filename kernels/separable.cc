@@ -29,7 +29,10 @@ int64_t MostTaps(const AxisTaps& axis) {
 
 SeparablePlan::SeparablePlan(std::vector<AxisTaps> axes, const SeparableLoops& loops, double fill,
                              const Workers& workers)
-    : loops_(loops), fill_(fill), workers_(workers), line_(axes.empty() ? 1 : axes.back().out_size()) {
+    : loops_(loops),
+      fill_(fill),
+      workers_(workers),
+      line_(axes.empty() ? 1 : axes.back().out_size()) {
   for (; !axes.empty() && axes.back().is_kept(); axes.pop_back()) channels_ *= axes.back().in_size;
   if (axes.empty()) axes.push_back({.outputs = {{.count = 1}}, .weights = {1}});
   along_ = std::move(axes.back());
@@ -126,8 +129,8 @@ int64_t SeparablePlan::ListRows(int64_t out_row, const std::byte* x, WeightedRow
   return count;
 }
 
-void SeparablePlan::RunPiece(int64_t out_row, const Piece& piece, const std::byte* x, std::byte* out,
-                             std::byte* scratch) const {
+void SeparablePlan::RunPiece(int64_t out_row, const Piece& piece, const std::byte* x,
+                             std::byte* out, std::byte* scratch) const {
   const int64_t pixel_bytes = channels_ * loops_.element_bytes;
   auto* const rows = reinterpret_cast<WeightedRow*>(scratch);
   std::byte* const partials = scratch + list_bytes_;

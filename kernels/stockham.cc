@@ -37,7 +37,9 @@ HWY_INLINE Complexes Times(Complexes a, Complexes b) {
 HWY_INLINE Complexes TimesI(Complexes a) { return {hn::Neg(a.im), a.re}; }
 
 struct Line {
-  HWY_INLINE Complexes Load(int64_t i) const { return {hn::LoadU(d, re + i), hn::LoadU(d, im + i)}; }
+  HWY_INLINE Complexes Load(int64_t i) const {
+    return {hn::LoadU(d, re + i), hn::LoadU(d, im + i)};
+  }
   HWY_INLINE void Store(Complexes v, int64_t i) const {
     hn::StoreU(v.re, d, re + i);
     hn::StoreU(v.im, d, im + i);

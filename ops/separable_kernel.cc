@@ -12,8 +12,9 @@ namespace {
 using kernels::AxisTaps;
 using kernels::SeparablePlan;
 
-// Filtering along a row costs by the pixel, and so is slow if pixels are narrow. Where the rows will
-// also become more, it is better done first, on the few. Returns that filter, and leaves the rest.
+// Filtering along a row costs by the pixel, and so is slow if pixels are narrow. Where the rows
+// will also become more, it is better done first, on the few. Returns that filter, and leaves the
+// rest.
 std::optional<std::vector<AxisTaps>> TakeAlongRows(std::vector<AxisTaps>& axes) {
   constexpr int64_t kWidePixel = 32;
   int64_t channels = 1;

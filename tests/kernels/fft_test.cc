@@ -26,7 +26,8 @@ TEST(Fft, MatchesTheDefinition) {
     for (const int64_t length : {1, 2, 16, 30, 32, 37, 64, 128, 256, 512}) {
       Fft fft = Fft::ForWorkers(length, 1)->front();
       std::vector<Fft::Complex> x(length);
-      for (int64_t j = 0; j < length; ++j) fft.input()[j] = x[j] = {uniform(random), uniform(random)};
+      for (int64_t j = 0; j < length; ++j)
+        fft.input()[j] = x[j] = {uniform(random), uniform(random)};
       ExpectTransform(x, fft.Transform());
       for (int64_t j = 0; j < length; ++j) x[j] = fft.real_input()[j] = uniform(random);
       ExpectTransform(x, fft.TransformReal());

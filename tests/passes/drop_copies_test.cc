@@ -31,7 +31,8 @@ TEST_F(DropCopies, NotOfSlicesThatReverseOrLeaveSomeOut) {
 }
 
 TEST_F(DropCopies, OfACastOfAOneHot) {
-  const Wire hot = Add(OneHot(), {Input("i64[N]"), Const("i64 3"), Const("i64 5"), Const("i64 -1")});
+  const Wire hot =
+      Add(OneHot(), {Input("i64[N]"), Const("i64 3"), Const("i64 5"), Const("i64 -1")});
   Output(CastTo(DType::kFloat32, hot));
   EXPECT_EQ(Optimised({"i64 [2,0,7]"}), "OneHot");
 }
