@@ -6,6 +6,7 @@
 
 #include "core/memory.h"
 #include "core/shapes.h"
+#include "kernels/max_patches.h"
 
 namespace frieze::kernels {
 namespace {
@@ -31,7 +32,7 @@ ConvBands::ConvBands(std::vector<Stage> stages, const Workers& workers)
   if (last.OutputPixels() == 0) return;
   if (Products(std::min(DivideUp(rows, parts), height)) * static_cast<double>(workers.count()) >
       kMostOverlap * Products(height) * static_cast<double>(last.batch)) {
-    ScheduleWhole(workers);
+    ScheduleWhole();
   } else {
     int64_t band = std::min(DivideUp(kLeastBandPixels, last.axes[1].output), height);
     while (band < height && BufferFloats(band + 1) <= kBufferFloats) ++band;
@@ -49,6 +50,7 @@ ConvBands::ConvBands(std::vector<Stage> stages, const Workers& workers)
       plan_start_ += Bytes(buffer_rows_[stage] * RowFloats(stage));
     }
   }
+  bytes_each_ = plan_start_;
   for (const auto& [key, plan] : plans_) {
     bytes_each_ = std::max(
         bytes_each_, plan_start_ + RoundUp(static_cast<int64_t>(plan.scratch_bytes()), kAlignment));
@@ -96,14 +98,24 @@ double ConvBands::Products(int64_t rows) const {
 }
 
 // One stage after another, each shared by all the workers, between two buffers.
-void ConvBands::ScheduleWhole(const Workers& workers) {
-  workers_ = Workers();
+void ConvBands::ScheduleWhole() {
+  std::swap(workers_, inner_);
   std::vector<Step>& steps = parts_.emplace_back();
   size_t bytes[2] = {};
   for (size_t i = 0; i < stages_.size(); ++i) {
     const Stage& stage = stages_[i];
+    if (stage.is_pool) {
+      const ConvAxis &down = stage.geometry.axes[0], &across = stage.geometry.axes[1];
+      for (int64_t image = 0; image < stage.geometry.batch; ++image) {
+        steps.push_back({.stage = i,
+                         .rows = down.output,
+                         .x_offset = image * down.input * RowFloats(i - 1),
+                         .first_pixel = image * down.output * across.output});
+      }
+      break;
+    }
     const auto placed =
-        plans_.try_emplace({static_cast<int64_t>(i)}, stage.geometry, stage.filter, workers);
+        plans_.try_emplace({static_cast<int64_t>(i)}, stage.geometry, stage.filter, inner_);
     steps.push_back({.stage = i, .plan = &placed.first->second});
     if (i + 1 == stages_.size()) break;
     bytes[i % 2] = std::max(
@@ -135,14 +147,15 @@ void ConvBands::ListNeeds(int64_t image, Rows rows, int64_t band, std::vector<Ne
 std::vector<ConvBands::Step> ConvBands::Schedule(std::span<const Need> needs) {
   const auto ring_rows = [&](size_t stage) {
     const bool is_ring =
-        stage + 1 < stages_.size() &&
+        stage + 1 < stages_.size() && !stages_[stage + 1].is_pool &&
         ConvPlan::TakesRing(stages_[stage + 1].geometry, stages_[stage + 1].filter);
     return is_ring ? buffer_rows_[stage] : 0;
   };
   std::vector<int64_t> tops(stages_.size());  // The first row in each buffer that is not a ring.
   std::vector<Step> steps;
   for (const auto& [stage, image, held, needed] : needs) {
-    const auto& [geometry, filter] = stages_[stage];
+    const ConvGeometry& geometry = stages_[stage].geometry;
+    const WeightLayout& filter = stages_[stage].filter;
     const ConvAxis &down = geometry.axes[0], &across = geometry.axes[1];
     const int64_t ring = ring_rows(stage), input_ring = stage == 0 ? 0 : ring_rows(stage - 1);
     const int64_t input_floats = across.input * filter.groups * filter.depth;
@@ -153,7 +166,8 @@ std::vector<ConvBands::Step> ConvBands::Schedule(std::span<const Need> needs) {
                            ring == 0 ? needed.end : std::min(needed.end, RoundUp(row + 1, ring))};
       const Rows input = InputRows(stage, output);
       Step step = {.stage = stage,
-                   .plan = &PlanFor(stage, input, output),
+                   .plan = PlanFor(stage, input, output),
+                   .rows = output.size(),
                    .y_offset = (ring == 0 ? row - needed.begin : row % ring) * RowFloats(stage),
                    .first_pixel = (image * down.output + row) * across.output,
                    .dropped = ring == 0 ? (needed.begin - held.begin) * RowFloats(stage) : 0};
@@ -170,7 +184,8 @@ std::vector<ConvBands::Step> ConvBands::Schedule(std::span<const Need> needs) {
   return steps;
 }
 
-const ConvPlan& ConvBands::PlanFor(size_t stage, Rows input, Rows output) {
+const ConvPlan* ConvBands::PlanFor(size_t stage, Rows input, Rows output) {
+  if (stages_[stage].is_pool) return nullptr;
   ConvGeometry geometry = stages_[stage].geometry;
   ConvAxis& down = geometry.axes[0];
   geometry.batch = 1;
@@ -178,7 +193,16 @@ const ConvPlan& ConvBands::PlanFor(size_t stage, Rows input, Rows output) {
   down.output = output.size();
   down.pad += input.begin - output.begin * down.stride;
   const std::array key = {static_cast<int64_t>(stage), down.input, down.output, down.pad};
-  return plans_.try_emplace(key, geometry, stages_[stage].filter, Workers()).first->second;
+  return &plans_.try_emplace(key, geometry, stages_[stage].filter, Workers()).first->second;
+}
+
+void ConvBands::RunPool(const Step& step, const float* x, const Epilogue& epilogue) const {
+  const Stage& stage = stages_[step.stage];
+  const ConvAxis &down = stage.geometry.axes[0], &across = stage.geometry.axes[1];
+  inner_.For(step.rows, [&](int64_t row, int /*worker*/) {
+    MaxPatches(x + row * down.taps * RowFloats(step.stage - 1), down.taps, across,
+               stage.filter.groups, epilogue.From(row * across.output, 0).y, epilogue.y_stride);
+  });
 }
 
 void ConvBands::Run(const float* x, std::span<const Operands> operands, std::byte* scratch) const {
@@ -199,8 +223,12 @@ void ConvBands::Run(const float* x, std::span<const Operands> operands, std::byt
         epilogue.y = rows + step.y_offset;
         if (epilogue.residual) epilogue.residual += step.first_pixel * epilogue.residual_stride;
       }
-      step.plan->Run((step.stage == 0 ? x : buffer(step.stage - 1)) + step.x_offset,
-                     operands[step.stage].packed, epilogue, own + plan_start_, step.ring);
+      const float* input = (step.stage == 0 ? x : buffer(step.stage - 1)) + step.x_offset;
+      if (step.plan == nullptr) {
+        RunPool(step, input, epilogue);
+      } else {
+        step.plan->Run(input, operands[step.stage].packed, epilogue, own + plan_start_, step.ring);
+      }
     }
   });
 }

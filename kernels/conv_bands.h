@@ -28,6 +28,9 @@ class ConvBands {
   struct Stage {
     ConvGeometry geometry;
     WeightLayout filter;
+    // Only the last stage may be a pool, as in kernels/max_patches.h. Its filter gives only its
+    // channels.
+    bool is_pool = false;
   };
   // What ConvPlan::Run takes. Only the last stage's epilogue says where its output goes.
   struct Operands {
@@ -61,7 +64,8 @@ class ConvBands {
   // One stage on some rows. Offsets are in floats, into the chain's input or else a buffer.
   struct Step {
     size_t stage = 0;
-    const ConvPlan* plan = nullptr;
+    const ConvPlan* plan = nullptr;  // Null for a pool,
+    int64_t rows = 0;                // which makes this many rows.
     int64_t x_offset = 0;
     RowRing ring = {};
     int64_t y_offset = 0;
@@ -73,13 +77,15 @@ class ConvBands {
   Rows InputRows(size_t stage, Rows output) const;
   int64_t BufferFloats(int64_t band) const;
   double Products(int64_t rows) const;
-  void ScheduleWhole(const Workers& workers);
+  void ScheduleWhole();
   void ListNeeds(int64_t image, Rows rows, int64_t band, std::vector<Need>& needs);
   std::vector<Step> Schedule(std::span<const Need> needs);
-  const ConvPlan& PlanFor(size_t stage, Rows input, Rows output);
+  const ConvPlan* PlanFor(size_t stage, Rows input, Rows output);
+  void RunPool(const Step& step, const float* x, const Epilogue& epilogue) const;
 
   std::vector<Stage> stages_;
-  Workers workers_;
+  Workers workers_;  // These share the parts,
+  Workers inner_;    // or else these share each step.
   std::map<std::array<int64_t, 4>, ConvPlan> plans_;
   std::vector<std::vector<Step>> parts_;
   // A worker's scratch has the buffers, and then what the plans need.

@@ -13,7 +13,8 @@ namespace {
 
 int FirstInput(size_t stage) { return static_cast<int>(stage) * kProductInputs; }
 
-RunnerOr Prepare(const std::vector<Conv>& convs, std::vector<PackedWeights> filters, Setup& setup) {
+RunnerOr Prepare(const ConvChain& chain, std::vector<PackedWeights> filters, Setup& setup) {
+  const std::vector<Conv>& convs = chain.stages;
   std::vector<kernels::ConvBands::Stage> stages;
   Shape x = setup.input_shape(0);
   for (size_t i = 0; i < convs.size(); ++i) {
@@ -26,16 +27,23 @@ RunnerOr Prepare(const std::vector<Conv>& convs, std::vector<PackedWeights> filt
     stages.push_back({c.Geometry(x, w, y), filter});
     x = std::move(y);
   }
+  if (const std::vector<int64_t>& pool = chain.pool; !pool.empty()) {
+    const Shape& y = setup.output_shape(0);
+    stages.push_back({{x[0], {{x[1], y[1], pool[0], pool[0]}, {x[2], y[2], pool[1], pool[1]}}},
+                      {.groups = x[3], .depth = 1, .columns = 1},
+                      /*is_pool=*/true});
+  }
+  std::vector<kernels::ConvBands::Operands> operands(stages.size());
   const auto plan = std::make_shared<kernels::ConvBands>(stages, setup.workers());
   setup.NeedScratch(plan->scratch_bytes());
   return [&convs, plan, filters = std::move(filters), stages = std::move(stages),
-          operands =
-              std::vector<kernels::ConvBands::Operands>(convs.size())](const Call& call) mutable {
+          operands = std::move(operands)](const Call& call) mutable {
     for (size_t i = 0; i < convs.size(); ++i) {
       const int64_t channels = stages[i].filter.groups * stages[i].filter.columns;
       operands[i] = {filters[i].data(),
                      EpilogueOf(call, convs[i].activation, channels, FirstInput(i))};
     }
+    operands.back().epilogue.y = call.out<float>(0);
     operands.back().epilogue.y_stride = call.output_stride();
     plan->Run(call.in<float>(0), operands, call.scratch());
     return absl::OkStatus();
@@ -62,6 +70,9 @@ void ConvChain::Rules(Solver& s) const {
       const int residual = FirstInput(i) + kResidualInput;
       if (s.has_input(residual)) s.Equal(s.input(residual).shape(), shape);
     }
+    for (int axis = 0; axis < std::ssize(pool); ++axis) {
+      shape[axis + 1] = Window{.strides = pool}.Positions(s, axis, shape[axis + 1], pool[axis]);
+    }
     s.Equal(y.shape(), shape);
   });
 }
@@ -76,7 +87,7 @@ KernelOr ConvChain::Bind(Binder& b) const {
     filters.push_back(*packed);
   }
   return Kernel{
-      .prepare = [convs = stages, filters](Setup& setup) { return Prepare(convs, filters, setup); },
+      .prepare = [op = *this, filters](Setup& setup) { return Prepare(op, filters, setup); },
       .in_place = {FirstInput(stages.size() - 1) + kResidualInput},
       .writes_strided = true};
 }

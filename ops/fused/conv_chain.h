@@ -14,6 +14,9 @@ namespace frieze {
 // except that only the first has an image.
 struct ConvChain {
   std::vector<Conv> stages = {};
+  // If not empty, the height and width of a max pool at the end, whose windows lie side by side
+  // with no padding.
+  std::vector<int64_t> pool = {};
 
   std::string_view name() const { return "ConvChain"; }
   void Rules(Solver& s) const;

@@ -24,7 +24,7 @@ void Check(const Stages& stages) {
     std::vector<std::vector<float>> held;
     std::vector<ConvBands::Operands> operands;
     std::vector<float> image = x;
-    for (const auto& [geometry, filter] : stages) {
+    for (const auto& [geometry, filter, is_pool] : stages) {
       const int64_t channels = filter.groups * filter.columns;
       std::vector<float> y(geometry.OutputPixels() * channels);
       const float* packed = held.emplace_back(Packed(FilterPacking(filter),

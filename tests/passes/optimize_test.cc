@@ -2,6 +2,7 @@
 #include "ops/conv.h"
 #include "ops/matmul.h"
 #include "ops/pad.h"
+#include "ops/pool.h"
 #include "ops/reduce.h"
 #include "ops/reshape.h"
 #include "ops/shape_of.h"
@@ -102,6 +103,31 @@ TEST_F(Passes, AnInvertedResidualOnLargeImagesIsOneChain) {
   for (const Shape& shape : {Shape{1, 4, 1, 1}, Shape{3, 4, 5, 9}, Shape{1, 4, 70, 90}}) {
     EXPECT_EQ(Optimised({RandomTensor(shape)}), "Transpose ConvChain Transpose");
   }
+}
+
+TEST_F(Passes, AMaxPoolOfSeparateWindowsEndsAChain) {
+  const Wire x = Input("f32[N,3,H,W]");
+  for (const std::vector<int64_t>& sizes : {std::vector<int64_t>{2, 2}, {3, 1}}) {
+    Output(Add(Pool{Pooling::kMax, sizes, {.strides = sizes}}, {Conv3x3(x, 3, 19)}));
+  }
+  for (const Shape& shape : {Shape{1, 3, 3, 2}, Shape{3, 3, 7, 9}, Shape{1, 3, 71, 131}}) {
+    EXPECT_THAT(Optimised({RandomTensor(shape)}), testing::Not(testing::HasSubstr("Pool")));
+  }
+}
+
+TEST_F(Passes, OtherPoolsStay) {
+  const Wire x = Input("f32[N,3,H,W]");
+  const std::vector<int64_t> two = {2, 2};
+  for (const Pool& pool :
+       {Pool{Pooling::kMean, two, {.strides = two}}, Pool{Pooling::kMax, two},
+        Pool{Pooling::kMax, two, {.strides = two, .ceil_mode = true}},
+        Pool{Pooling::kMax, two, {.strides = two, .dilations = two}},
+        Pool{Pooling::kMax, two, {.strides = two, .pads_before = {0, 1}}},
+        Pool{Pooling::kMax, two, {.strides = two, .padding = Padding::kSameUpper}}}) {
+    Output(Add(pool, {Conv3x3(x, 3, 19)}));
+  }
+  EXPECT_THAT(Optimised({RandomTensor({1, 3, 7, 9})}),
+              testing::Not(testing::HasSubstr("ConvChain")));
 }
 
 TEST_F(Passes, AnImageThatIsReadTwiceOrIsSmallEndsAChain) {
