@@ -99,11 +99,24 @@ void ConvPlan::Run(const float* x, const float* packed, const Epilogue& epilogue
   if (narrow_) {
     UnpackWeights(WeightLayout::Matrices(1, packing_.rows(), packing_.columns, true), packed, copy);
   }
+  // A transposed convolution's tiles have no two pixels side by side, so its output is activated
+  // afterwards, in runs that fill vectors.
+  const bool defers = geometry_.transposed && epilogue.IsLeftToActivate();
+  Epilogue first = epilogue;
+  if (defers) first.activation = {};
   const size_t bytes_each = segment_bytes_ / workers_.count();
   ForGemmTasks(first_tiles_.back(), packing_, packed, workers_, [&](GemmTask task, int worker) {
     if (narrow_) task.panels = copy + task.first_column * packing_.rows();
-    RunTask(task, x, epilogue, reinterpret_cast<Segment*>(scratch + worker * bytes_each));
+    RunTask(task, x, first, reinterpret_cast<Segment*>(scratch + worker * bytes_each));
   });
+  if (!defers) return;
+  constexpr int64_t kGrain = 4096;
+  const int64_t channels = filter_.groups * filter_.columns;
+  workers_.ForRanges(geometry_.OutputPixels(), kGrain / (channels + 1),
+                     [&](int64_t begin, int64_t end) {
+                       Activate(epilogue.activation, epilogue.From(begin, 0).y, end - begin,
+                                channels, epilogue.y_stride);
+                     });
 }
 
 const float* ConvPlan::StorePadding(const float* x, float* padded) const {

@@ -1,5 +1,6 @@
 #include "ops/concat.h"
 #include "ops/conv.h"
+#include "ops/conv_transpose.h"
 #include "ops/matmul.h"
 #include "ops/pad.h"
 #include "ops/pool.h"
@@ -113,6 +114,12 @@ TEST_F(Passes, AMaxPoolOfSeparateWindowsEndsAChain) {
   for (const Shape& shape : {Shape{1, 3, 3, 2}, Shape{3, 3, 7, 9}, Shape{1, 3, 71, 131}}) {
     EXPECT_THAT(Optimised({RandomTensor(shape)}), testing::Not(testing::HasSubstr("Pool")));
   }
+}
+
+TEST_F(Passes, ATransposedConvolutionTakesAnyActivation) {
+  const ConvTranspose up = {.window = {.strides = {2, 2}}};
+  Output(Tanh(Add(up, {Input("f32[1,9,40,50]"), Random({9, 3, 2, 3})})));
+  EXPECT_EQ(Optimised({RandomTensor({1, 9, 40, 50})}), "Transpose ConvTranspose Transpose");
 }
 
 TEST_F(Passes, OtherPoolsStay) {
