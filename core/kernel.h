@@ -167,6 +167,9 @@ struct Kernel {
   // Run heeds Call::output_stride, so output 0 may be some columns of a wider tensor.
   bool writes_strided = false;
 
+  // Output 0 is the inputs joined along one axis, and Run skips any that already lies in its place.
+  bool joins_inputs = false;
+
   // Output 0 is input 0's elements under another shape. There is nothing to prepare or run.
   bool is_view = false;
 

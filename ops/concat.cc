@@ -95,7 +95,7 @@ void Concat::Rules(Solver& s) const {
 }
 
 KernelOr Concat::Bind(Binder& b) const {
-  return Kernel{.prepare = [axis = axis, dtype = b.input_dtype(0)](Setup& setup) -> RunnerOr {
+  const auto prepare = [axis = axis, dtype = b.input_dtype(0)](Setup& setup) -> RunnerOr {
     const int count = setup.input_count() - !axis;
     const int along = AxisOf(setup, axis, count);
     const AroundAxis whole(setup.output_shape(0), along);
@@ -107,7 +107,8 @@ KernelOr Concat::Bind(Binder& b) const {
       columns.Join(pieces, call.out<void>(0), call.workers());
       return absl::OkStatus();
     };
-  }};
+  };
+  return Kernel{.prepare = prepare, .joins_inputs = true};
 }
 
 std::optional<Edges> Concat::Reorder(Builder& b, Ints order) const {

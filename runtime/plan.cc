@@ -221,7 +221,7 @@ class Planner {
     };
     for (int index = 0; index < step_count(); ++index) {
       Plan::Step& step = plan_.steps[index];
-      if (step.op.name() != "Concat" || !is_movable(step.outputs[0])) continue;
+      if (!step.kernel.joins_inputs || !is_movable(step.outputs[0])) continue;
       for (int i = 0; i < std::ssize(step.inputs); ++i) {
         const int root = slots[step.inputs[i]].root;
         const auto shares = [&](int slot) { return slots[slot].root == root; };

@@ -7,7 +7,7 @@ cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH root)
 
 # Each kind of header, as a pattern for its name.
 set(public "frieze/[a-z_]+\\.h$")
-set(vocabulary "frieze/(dtype|error|tensor|value)\\.h$")
+set(vocabulary "frieze/(dtype|error|export|tensor|value)\\.h$")
 set(protobuf "google/protobuf/|frieze/.*\\.pb\\.h$")
 set(highway "hwy/")
 set(core "core/|${vocabulary}")

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include "frieze/export.h"
+
 namespace frieze {
 
 // The type of a tensor's elements. New ones are added at the end.
@@ -30,10 +32,10 @@ enum class DType : uint8_t {
 };
 
 // NumPy's name for it, such as "float32"; or "bfloat16" or "string".
-std::string_view Name(DType dtype);
+FRIEZE_API std::string_view Name(DType dtype);
 
 // The bits that one element takes in a tensor's memory.
-int BitWidth(DType dtype);
+FRIEZE_API int BitWidth(DType dtype);
 
 // Storage for the 16-bit floats, which C++20 lacks.
 struct Float16 {

@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "frieze/export.h"
+
 namespace frieze {
 
 enum class ErrorCode {
@@ -16,7 +18,7 @@ enum class ErrorCode {
 };
 
 // What the public API throws. `what()` names the cause in the model's own terms.
-class Error : public std::runtime_error {
+class FRIEZE_API Error : public std::runtime_error {
  public:
   Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
 

@@ -28,22 +28,22 @@ class Model {
  public:
   // Reads an ONNX file or a binary or text GraphDef, telling which by the content. An op that
   // Frieze lacks is no error until a Session needs it.
-  static Model Load(const std::filesystem::path& path);
+  FRIEZE_API static Model Load(const std::filesystem::path& path);
 
-  Model Select(const Selection& selection) const;
+  FRIEZE_API Model Select(const Selection& selection) const;
   // Fixes or names the sizes that the file leaves open: {{"image", {1, 3, "H", "W"}}}. Other inputs
   // that share a size's name in the file follow it. Numbers given for an output constrain the
   // inputs.
-  Model WithShapes(const std::map<std::string, std::vector<Size>>& shapes) const;
+  FRIEZE_API Model WithShapes(const std::map<std::string, std::vector<Size>>& shapes) const;
   // Fixes sizes by name: {{"H", 224}}.
-  Model WithSizes(const std::map<std::string, int64_t>& sizes) const;
+  FRIEZE_API Model WithSizes(const std::map<std::string, int64_t>& sizes) const;
 
   // A conflict in the graph is reported, and not thrown.
-  Report Check() const;
-  std::vector<ValueInfo> inputs() const;
-  std::vector<ValueInfo> outputs() const;
+  FRIEZE_API Report Check() const;
+  FRIEZE_API std::vector<ValueInfo> inputs() const;
+  FRIEZE_API std::vector<ValueInfo> outputs() const;
   // What the file says of itself, such as its producer.
-  std::map<std::string, std::string> metadata() const;
+  FRIEZE_API std::map<std::string, std::string> metadata() const;
 
   class State;
 

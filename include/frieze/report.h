@@ -40,7 +40,7 @@ struct ValueInfo {
 };
 
 // As "float32[N, 3, H // 2, ?]".
-std::string TypeText(const ValueInfo& info);
+FRIEZE_API std::string TypeText(const ValueInfo& info);
 
 // A Python condition on the input sizes, and the nodes behind it.
 struct Constraint {

@@ -47,8 +47,8 @@ class Outputs {
   explicit Outputs(std::vector<NamedValue> values) : values_(std::move(values)) {}
 
   // Both throw if there is no such output.
-  const Value& operator[](std::string_view name) const&;
-  const Value& at(size_t index) const&;
+  FRIEZE_API const Value& operator[](std::string_view name) const&;
+  FRIEZE_API const Value& at(size_t index) const&;
   Value operator[](std::string_view name) const&& { return (*this)[name]; }
   Value at(size_t index) const&& { return at(index); }
 
@@ -65,10 +65,11 @@ class Outputs {
 class Session {
  public:
   // Throws if the model has a conflict, or needs ops that Frieze lacks.
-  explicit Session(const Model& model, const SessionOptions& options = {});
+  FRIEZE_API explicit Session(const Model& model, const SessionOptions& options = {});
 
   // Reads `inputs` in place, and never writes to them. One that the outputs do not need is ignored.
-  Outputs Run(const std::vector<NamedValue>& inputs, const RunOptions& options = {}) const;
+  FRIEZE_API Outputs Run(const std::vector<NamedValue>& inputs,
+                         const RunOptions& options = {}) const;
 
   class State;
 

@@ -24,7 +24,7 @@ class Tensor {
   Tensor() = default;
 
   // A tensor of zeros, or of empty strings.
-  Tensor(DType dtype, Shape shape);
+  FRIEZE_API Tensor(DType dtype, Shape shape);
 
   // Copies `elements`, of which there must be as many as `shape` holds.
   template <class T>
@@ -41,7 +41,7 @@ class Tensor {
   }
   template <class T>
   static Tensor View(std::vector<T>&& temporary, Shape shape) = delete;
-  static Tensor View(DType dtype, const void* elements, size_t count, Shape shape);
+  FRIEZE_API static Tensor View(DType dtype, const void* elements, size_t count, Shape shape);
 
   DType dtype() const { return dtype_; }
   const Shape& shape() const { return shape_; }
@@ -67,13 +67,13 @@ class Tensor {
     return {static_cast<T*>(data_), static_cast<size_t>(size_)};
   }
 
-  Tensor Clone() const;
+  FRIEZE_API Tensor Clone() const;
 
  private:
   friend struct TensorAccess;
 
-  void CheckDType(DType wanted) const;
-  void CheckOwned() const;
+  FRIEZE_API void CheckDType(DType wanted) const;
+  FRIEZE_API void CheckOwned() const;
 
   DType dtype_ = DType::kFloat32;
   Shape shape_ = {0};

@@ -14,7 +14,7 @@ namespace frieze {
 enum class ValueKind : uint8_t { kTensor, kSequence, kMap, kOptional };
 
 // "tensor", "sequence", "map" or "optional".
-std::string_view Name(ValueKind kind);
+FRIEZE_API std::string_view Name(ValueKind kind);
 
 // What a model takes and gives: most often a tensor. Copies are cheap, and share their contents.
 // An accessor throws if the value is of another kind.
@@ -23,11 +23,11 @@ class Value {
   Value() = default;
   Value(Tensor tensor) : tensor_(std::move(tensor)) {}  // NOLINT(google-explicit-constructor)
 
-  static Value Sequence(std::vector<Value> items);
+  FRIEZE_API static Value Sequence(std::vector<Value> items);
   // `keys` and `values` are vectors of one length.
-  static Value Map(Tensor keys, Tensor values);
-  static Value Optional(Value item);
-  static Value None();  // An optional that holds nothing.
+  FRIEZE_API static Value Map(Tensor keys, Tensor values);
+  FRIEZE_API static Value Optional(Value item);
+  FRIEZE_API static Value None();  // An optional that holds nothing.
 
   ValueKind kind() const { return kind_; }
 
@@ -38,7 +38,7 @@ class Value {
   Tensor tensor() const&& { return tensor(); }
 
   // The items of a sequence; an optional's one item or none; or a map's keys and its values.
-  std::span<const Value> items() const&;
+  FRIEZE_API std::span<const Value> items() const&;
   std::span<const Value> items() const&& = delete;
 
   // Short for tensor().values<T>().
@@ -53,7 +53,7 @@ class Value {
   friend struct ValueAccess;
 
   Value(ValueKind kind, std::vector<Value> items);
-  [[noreturn]] void ThrowWrongKind(std::string_view wanted) const;
+  [[noreturn]] FRIEZE_API void ThrowWrongKind(std::string_view wanted) const;
 
   ValueKind kind_ = ValueKind::kTensor;
   Tensor tensor_;
