@@ -1,7 +1,11 @@
 #include "api/front_end.h"
 
 #include <algorithm>
+#include <cmath>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
 #include "api/model_state.h"
 #include "loaders/annotate.h"
 #include "loaders/file.h"
@@ -37,6 +41,21 @@ void WriteAnnotated(const Model& model, const std::filesystem::path& source,
 
 void WriteFile(const std::filesystem::path& path, std::string_view bytes) {
   OrThrow(ReplaceFile(path, {bytes}));
+}
+
+std::optional<size_t> ParseBytes(std::string_view text) {
+  constexpr std::string_view kUnits = "kmgt";
+  const std::string lower = absl::AsciiStrToLower(absl::StripAsciiWhitespace(std::string(text)));
+  absl::string_view number = lower;
+  const bool is_binary = absl::ConsumeSuffix(&number, "ib");
+  if (!is_binary) absl::ConsumeSuffix(&number, "b");
+  const size_t unit = number.empty() ? kUnits.npos : kUnits.find(number.back());
+  if (unit != kUnits.npos) number.remove_suffix(1);
+  double bytes = 0;
+  if (!absl::SimpleAtod(number, &bytes) || (is_binary && unit == kUnits.npos)) return std::nullopt;
+  if (unit != kUnits.npos) bytes = std::ldexp(bytes, 10 * static_cast<int>(unit + 1));
+  if (!(bytes >= 0 && bytes < 0x1p63)) return std::nullopt;
+  return static_cast<size_t>(std::ceil(bytes));
 }
 
 std::string Suggestion(std::string_view wrong, const std::vector<std::string>& names) {

@@ -3,7 +3,9 @@
 #ifndef FRIEZE_API_FRONT_END_H_
 #define FRIEZE_API_FRONT_END_H_
 
+#include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,6 +25,9 @@ void WriteAnnotated(const Model& model, const std::filesystem::path& source,
 
 // Leaves at `path` either all of `bytes` or what was there before.
 void WriteFile(const std::filesystem::path& path, std::string_view bytes);
+
+// An amount of memory such as "1048576", "512M" or "1.5 GiB". Every unit is a power of 1024.
+std::optional<size_t> ParseBytes(std::string_view text);
 
 // `; did you mean "x"?` with the closest of `names` to `wrong`, or nothing if none is close.
 std::string Suggestion(std::string_view wrong, const std::vector<std::string>& names);

@@ -42,6 +42,21 @@ absl::Status CheckInput(const Port& port, const Value& value) {
   return absl::OkStatus();
 }
 
+std::vector<ValueInfo> Infos(const std::vector<Port>& ports, const Facts& facts) {
+  std::vector<ValueInfo> infos;
+  for (const Port& port : ports) {
+    const Facts::Entry& known = facts[port.edge];
+    ValueInfo& info = infos.emplace_back(ValueInfo{
+        port.name, known.kind.value_or(port.type.kind.value_or(ValueKind::kTensor)), known.dtype});
+    if (!port.type.shape) continue;
+    info.shape.emplace();
+    for (const DeclaredSize& size : *port.type.shape) {
+      info.shape->push_back(size.value ? Size(*size.value) : Size(size.symbol));
+    }
+  }
+  return infos;
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<const Program>> Program::Compile(Graph graph,
@@ -58,6 +73,8 @@ absl::StatusOr<std::unique_ptr<const Program>> Program::Compile(Graph graph,
 
   auto program = std::make_unique<Program>();
   program->graph_ = graph;
+  program->input_infos_ = Infos(graph.inputs(), analysis.facts());
+  program->output_infos_ = Infos(graph.outputs(), analysis.facts());
   if (options.optimize && options.winograd) FRIEZE_TRY(ChooseWinograd(graph, analysis));
   WeightStore store;
   if (options.optimize) {
@@ -87,19 +104,25 @@ absl::StatusOr<const ExecutorPool*> Program::Choose(std::span<const Value* const
   if (guard_->always_holds()) return pool;
 
   const auto same = [](const Shape* shape, const Shape& last) { return *shape == last; };
-  if (const std::lock_guard lock(mutex_);
-      last_pool_ && std::equal(shapes.begin(), shapes.end(), last_shapes_.begin(), same)) {
+  if (const std::unique_lock lock(mutex_, std::try_to_lock);
+      lock && last_pool_ && std::equal(shapes.begin(), shapes.end(), last_shapes_.begin(), same)) {
     return last_pool_;
   }
   if (!guard_->Holds(shapes)) {
     FRIEZE_TRY(Explain(shapes));
     pool = &*plain_;
   }
-  const std::lock_guard lock(mutex_);
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return pool;
   last_pool_ = nullptr;
   last_shapes_.resize(shapes.size());
   for (size_t i = 0; i < shapes.size(); ++i) last_shapes_[i] = *shapes[i];
   return last_pool_ = pool;
+}
+
+void Program::Trim() const {
+  if (optimised_) optimised_->Trim();
+  if (plain_) plain_->Trim();
 }
 
 // Solves the graph again for these very sizes, so that a conflict is told in numbers.

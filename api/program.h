@@ -2,6 +2,7 @@
 #define FRIEZE_API_PROGRAM_H_
 
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 
@@ -28,18 +29,28 @@ class Program {
   const std::vector<Port>& inputs() const { return graph_.inputs(); }
   const std::vector<Port>& outputs() const { return graph_.outputs(); }
 
+  // Their kinds and dtypes as the rules found them, and their shapes as they are declared.
+  const std::vector<ValueInfo>& input_infos() const { return input_infos_; }
+  const std::vector<ValueInfo>& output_infos() const { return output_infos_; }
+
   // The plan for these inputs, which are in order; or why the model cannot take them.
   absl::StatusOr<const ExecutorPool*> Choose(std::span<const Value* const> values) const;
+
+  // Frees what earlier runs have left for the next.
+  void Trim() const;
 
  private:
   absl::Status Explain(std::span<const Shape* const> shapes) const;
 
   Graph graph_;  // Before any pass that rests on facts.
+  std::vector<ValueInfo> input_infos_;
+  std::vector<ValueInfo> output_infos_;
   std::optional<Guard> guard_;
   std::optional<ExecutorPool> optimised_;
   std::optional<ExecutorPool> plain_;
 
   // The last sizes that were accepted, and their plan, so as not to test or solve for them again.
+  // No run waits for the lock, which a forked child may find held for ever.
   mutable std::mutex mutex_;
   mutable std::vector<Shape> last_shapes_;
   mutable const ExecutorPool* last_pool_ = nullptr;

@@ -1,11 +1,16 @@
 #include "frieze/session.h"
 
+#include <malloc.h>
+
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <new>
 
 #include "api/model_state.h"
+#include "api/output_buffers.h"
 #include "api/session_state.h"
+#include "core/budget.h"
 #include "core/subnormals.h"
 
 namespace frieze {
@@ -38,6 +43,28 @@ bool HasSubnormalNumber(const Graph& graph) {
   return found;
 }
 
+// A tensor that has a shape, and no elements.
+Value Hollow(const Shape& shape, DType dtype = DType::kFloat32) {
+  OrThrow(CheckedSize(shape));
+  Tensor tensor;
+  TensorAccess::Describe(tensor, dtype, shape);
+  return tensor;
+}
+
+// What stands for an input whose shape the caller need not give, or cannot.
+std::optional<Value> OnlyPossible(const ValueInfo& input) {
+  if (input.kind == ValueKind::kSequence) return Value::Sequence({});
+  if (input.kind == ValueKind::kOptional) return Value::None();
+  if (input.kind == ValueKind::kMap) return Value::Map({}, {});
+  if (!input.shape) return std::nullopt;
+  Shape shape;
+  for (const Size& size : *input.shape) {
+    if (!size.value) return std::nullopt;
+    shape.push_back(*size.value);
+  }
+  return Hollow(shape);
+}
+
 }  // namespace
 
 const Value& Outputs::operator[](std::string_view name) const& {
@@ -62,7 +89,9 @@ Session::State::State(const Model& model, const SessionOptions& options)
     : file_(ModelAccess::state(model).recipe().file),
       workers_(options.threads),
       flushes_subnormals_(options.optimize &&
-                          !HasSubnormalNumber(ModelAccess::state(model).graph())) {
+                          !HasSubnormalNumber(ModelAccess::state(model).graph())),
+      budget_(options.memory_limit ? std::make_shared<Budget>(options.memory_limit) : nullptr),
+      seed_(options.seed) {
   if (options.threads < 0) OrThrow(InvalidInput("threads cannot be ", options.threads));
   const Model::State& source = ModelAccess::state(model);
   program_ = OrThrow(Program::Compile(source.graph(), options, workers_));
@@ -111,30 +140,107 @@ absl::StatusOr<size_t> Session::State::FindOutput(const std::string& name) const
                       hint.empty() ? "; to fetch another tensor, name it in Model::Select" : hint);
 }
 
+RunContext Session::State::NextContext(const RunOptions& options) const {
+  // Each of a session's runs has this many streams to itself.
+  constexpr uint64_t kStreamsOfARun = uint64_t{1} << 32;
+  RunContext context = {options.deadline, options.stop_token, budget_};
+  if (options.seed) {
+    context.seed = {*options.seed};
+  } else if (seed_) {
+    context.seed = {*seed_, seeded_runs_++ * kStreamsOfARun};
+  }
+  return context;
+}
+
+Outputs Session::State::Run(const std::vector<NamedValue>& inputs,
+                            const RunOptions& options) const {
+  const SubnormalMode mode(flushes_subnormals_);
+  absl::InlinedVector<size_t, 16> picked;
+  for (const std::string& name : options.outputs) picked.push_back(OrThrow(FindOutput(name)));
+  const Feeds values = OrThrow(Arrange(inputs));
+  const ExecutorPool* pool = OrThrow(program_->Choose(values));
+
+  OutputBuffers buffers;
+  for (const OutputBuffer& buffer : options.buffers) {
+    const size_t output = OrThrow(FindOutput(buffer.name));
+    const auto* const found = std::find(picked.begin(), picked.end(), output);
+    if (!picked.empty() && found == picked.end()) {
+      OrThrow(InvalidInput("output ", Quoted{buffer.name}, " has a buffer, but is not asked for"));
+    }
+    OrThrow(buffers.Add(buffer, picked.empty() ? output : found - picked.begin(),
+                        program_->output_infos()[output], values));
+  }
+
+  const std::vector<Port>& ports = program_->outputs();
+  std::vector<NamedValue> outputs;
+  outputs.reserve(picked.empty() ? ports.size() : picked.size());
+  const auto attempt = [&](RunContext context) {
+    const RunContext::Scope scope(&context);
+    outputs.clear();
+    return pool->Run(values, {.workers = workers_, .wanted = picked, .offers = buffers.offers()},
+                     [&](size_t i, Value output) {
+                       outputs.push_back({picked.empty() ? ports[i].name : options.outputs[i],
+                                          std::move(output)});
+                     });
+  };
+  const RunContext context = NextContext(options);
+  const bool starts_with_less = budget_ && budget_->held() != 0;
+  absl::Status status = attempt(context);
+  // What earlier runs have kept must not be the reason that this one is refused.
+  if (starts_with_less && !status.ok() && CodeOf(status) == ErrorCode::kOutOfMemory) {
+    program_->Trim();
+    status = attempt(context);
+  }
+  OrThrow(status);
+  OrThrow(buffers.Fill(outputs));
+  return Outputs(std::move(outputs));
+}
+
+MemoryEstimate Session::State::EstimateMemory(
+    const std::map<std::string, Shape>& input_shapes) const {
+  std::vector<NamedValue> feeds;
+  for (const auto& [name, shape] : input_shapes) feeds.push_back({name, Hollow(shape)});
+  for (const ValueInfo& input : program_->input_infos()) {
+    const bool is_given = std::any_of(feeds.begin(), feeds.end(), [&](const NamedValue& feed) {
+      return feed.name == input.name || file_->Canonical(feed.name) == input.name;
+    });
+    if (const std::optional<Value> value = OnlyPossible(input); value && !is_given) {
+      feeds.push_back({input.name, *value});
+    }
+  }
+  Feeds values = OrThrow(Arrange(feeds));
+  std::vector<Value> typed(values.size());
+  for (size_t i = 0; i < values.size(); ++i) {
+    const std::optional<DType> dtype = program_->input_infos()[i].dtype;
+    const bool is_tensor = values[i]->kind() == ValueKind::kTensor;
+    typed[i] = is_tensor && dtype ? Hollow(values[i]->tensor().shape(), *dtype) : *values[i];
+    values[i] = &typed[i];
+  }
+  const Plan& plan = OrThrow(program_->Choose(values))->plan();
+  const Executor::Needs needs = OrThrow(Executor(plan).Rehearse(values, workers_));
+  return {needs.bytes, needs.complete};
+}
+
 Session::Session(const Model& model, const SessionOptions& options)
     : state_(CatchingExhaustion([&] { return std::make_shared<State>(model, options); })) {}
 
 Outputs Session::Run(const std::vector<NamedValue>& inputs, const RunOptions& options) const {
-  const SubnormalMode mode(state_->flushes_subnormals());
-  return CatchingExhaustion([&] {
-    absl::InlinedVector<size_t, 16> picked;
-    for (const std::string& name : options.outputs)
-      picked.push_back(OrThrow(state_->FindOutput(name)));
-    const State::Feeds values = OrThrow(state_->Arrange(inputs));
-    const ExecutorPool* pool = OrThrow(state_->program().Choose(values));
-
-    const std::vector<Port>& ports = state_->program().outputs();
-    std::vector<NamedValue> outputs;
-    outputs.reserve(picked.empty() ? ports.size() : picked.size());
-    const RunControl control = {.workers = state_->workers(),
-                                .deadline = options.deadline,
-                                .stop_token = options.stop_token,
-                                .wanted = picked};
-    OrThrow(pool->Run(values, control, [&](size_t i, Value output) {
-      outputs.push_back({picked.empty() ? ports[i].name : options.outputs[i], std::move(output)});
-    }));
-    return Outputs(std::move(outputs));
-  });
+  return CatchingExhaustion([&] { return state_->Run(inputs, options); });
 }
+
+MemoryEstimate Session::EstimateMemory(const std::map<std::string, Shape>& input_shapes) const {
+  return CatchingExhaustion([&] { return state_->EstimateMemory(input_shapes); });
+}
+
+void Session::Trim() const {
+  state_->program().Trim();
+#ifdef __GLIBC__
+  malloc_trim(0);  // Or else the C library would keep much of it.
+#endif
+}
+
+std::vector<ValueInfo> Session::inputs() const { return state_->program().input_infos(); }
+
+std::vector<ValueInfo> Session::outputs() const { return state_->program().output_infos(); }
 
 }  // namespace frieze

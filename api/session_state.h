@@ -1,6 +1,7 @@
 #ifndef FRIEZE_API_SESSION_STATE_H_
 #define FRIEZE_API_SESSION_STATE_H_
 
+#include <atomic>
 #include <memory>
 #include <string>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "api/program.h"
+#include "core/run_context.h"
 #include "frieze/session.h"
 #include "loaders/model_file.h"
 
@@ -19,17 +21,24 @@ class Session::State {
 
   const Program& program() const { return *program_; }
   const Workers& workers() const { return workers_; }
-  bool flushes_subnormals() const { return flushes_subnormals_; }
 
   // The feeds in the order of the program's inputs.
   using Feeds = absl::InlinedVector<const Value*, 16>;
   absl::StatusOr<Feeds> Arrange(const std::vector<NamedValue>& feeds) const;
   absl::StatusOr<size_t> FindOutput(const std::string& name) const;
 
+  Outputs Run(const std::vector<NamedValue>& inputs, const RunOptions& options) const;
+  MemoryEstimate EstimateMemory(const std::map<std::string, Shape>& input_shapes) const;
+
  private:
+  RunContext NextContext(const RunOptions& options) const;
+
   std::shared_ptr<const ModelFile> file_;  // For its spelling of names.
   Workers workers_;
   bool flushes_subnormals_;
+  std::shared_ptr<Budget> budget_;  // Null if there is no limit.
+  std::optional<uint64_t> seed_;
+  mutable std::atomic<uint64_t> seeded_runs_ = 0;
   std::unique_ptr<const Program> program_;
   // The position of each input; -1 for one that the outputs do not need.
   absl::flat_hash_map<std::string, int> positions_;

@@ -90,6 +90,12 @@ class VerbFlags {
            }
            o.timeout = absl::ToChronoNanoseconds(std::min(time, kMaxTimeout));
          });
+    Once("--memory-limit", "SIZE", "Refuse a run that needs more, weights aside: 512M, 2G",
+         [&o = options_](const std::string& text) {
+           const std::optional<size_t> bytes = tooling::ParseBytes(text);
+           if (!bytes) throw WrongCall("--memory-limit takes a size, as 512M, not " + Quote(text));
+           o.memory_limit = *bytes;
+         });
     return *this;
   }
 

@@ -216,7 +216,8 @@ Job Job::Prepare(const Options& options) {
   const Stopwatch planning;
   Session session(tooling::FittedTo(model, feeds), {.threads = options.threads,
                                                     .optimize = !options.no_optimize,
-                                                    .winograd = !options.no_winograd});
+                                                    .winograd = !options.no_winograd,
+                                                    .memory_limit = options.memory_limit});
   load_ms += planning.milliseconds();
 
   if (feeds.empty()) RequireNoInputs(model);

@@ -50,6 +50,7 @@ struct Options {
   bool no_optimize = false;
   bool no_winograd = false;
   std::optional<std::chrono::nanoseconds> timeout = {};
+  size_t memory_limit = 0;
 
   std::string node = {};
   bool markdown = false;

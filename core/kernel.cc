@@ -12,7 +12,10 @@ bool Operands::outputs_are_empty() const {
 
 const Tensor& Setup::Read(int i) {
   inputs_read_.push_back(i);
-  return ValueAccess::tensor(*inputs_[i]);
+  const Tensor& tensor = ValueAccess::tensor(*inputs_[i]);
+  // As in a rehearsal, which knows only sizes.
+  if (tensor.data() == nullptr && tensor.size() != 0) OrThrow(Internal("an input has no elements"));
+  return tensor;
 }
 
 std::vector<int64_t> Setup::ReadInts(int i) {

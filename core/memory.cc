@@ -4,6 +4,9 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <utility>
+
+#include "core/budget.h"
 
 namespace frieze {
 namespace {
@@ -30,13 +33,15 @@ absl::Status CheckFitsInMemory(size_t bytes) {
 
 absl::StatusOr<std::shared_ptr<void>> AllocateBytes(size_t bytes) {
   FRIEZE_TRY(CheckFitsInMemory(bytes));
+  Charge charge;
+  FRIEZE_TRY(charge.Add(bytes));
   // Aligned by hand, because glibc's aligned allocation is slow and cannot reuse a freed block for
   // the next request of the same size.
   size_t space = bytes + kAlignment;
   void* start = std::malloc(space);
   if (start == nullptr) return OutOfMemory("could not allocate ", bytes >> 20, " MiB");
   PreferHugePages(start, space);
-  std::shared_ptr<void> block(start, [](void* memory) { std::free(memory); });
+  std::shared_ptr<void> block(start, ChargedDeleter{std::free, std::move(charge)});
   return std::shared_ptr<void>(block, std::align(kAlignment, bytes, start, space));
 }
 

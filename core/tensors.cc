@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/budget.h"
 #include "core/dtypes.h"
 #include "core/half.h"
 #include "core/memory.h"
@@ -61,8 +62,10 @@ absl::Status Reallocate(Tensor& tensor) {
   std::shared_ptr<void> memory;
   if (tensor.dtype() == DType::kString) {
     FRIEZE_TRY(CheckFitsInMemory(tensor.byte_size()));
-    auto strings = std::make_shared<std::vector<std::string>>(tensor.size());
-    memory = std::shared_ptr<void>(strings, strings->data());
+    Charge charge;
+    FRIEZE_TRY(charge.Add(tensor.byte_size()));
+    const auto release = [](void* strings) { delete[] static_cast<std::string*>(strings); };
+    memory.reset(new std::string[tensor.size()], ChargedDeleter{release, std::move(charge)});
   } else {
     FRIEZE_ASSIGN(memory, AllocateBytes(tensor.byte_size()));
   }

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "core/memory.h"
+#include "core/run_context.h"
 #include "core/shapes.h"
 #include "core/subnormals.h"
 
@@ -65,6 +66,7 @@ class Pool {
     task_ = &task;
     workers_ = workers;
     flushes_ = SubnormalMode::flushes();
+    context_ = RunContext::Current();
     for (int i = 0; i < workers; ++i) {
       seats_[i].next.store(tasks * i / workers, std::memory_order_relaxed);
       seats_[i].end = tasks * (i + 1) / workers;
@@ -109,6 +111,7 @@ class Pool {
       expected = kInvited;
       if (!state.compare_exchange_strong(expected, kWorking)) continue;
       const SubnormalMode mode(flushes_);
+      const RunContext::Scope scope(context_);
       Work(worker);
       state.store(kIdle, std::memory_order_release);
     }
@@ -141,10 +144,16 @@ class Pool {
   int threads_ = 1;  // Seat 0 is the caller's.
   int workers_ = 0;
   bool flushes_ = false;
+  RunContext* context_ = nullptr;
   const Task* task_ = nullptr;
   std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;
 };
+
+void Loop(int workers, int64_t tasks, Task task) {
+  if (workers > 1 && Pool::Get().TryRun(workers, tasks, task)) return;
+  for (int64_t index = 0; index < tasks; ++index) task(index, 0);
+}
 
 // In whole processors, or 0 where there is none.
 int CgroupQuota() {
@@ -176,22 +185,32 @@ Workers::Workers(int threads)
 
 void Workers::For(int64_t tasks, Task task) const {
   const int workers = static_cast<int>(std::min<int64_t>(count_, tasks));
-  if (workers > 1 && Pool::Get().TryRun(workers, tasks, task)) return;
-  for (int64_t index = 0; index < tasks; ++index) task(index, 0);
+  const RunContext* const run = RunContext::Stoppable();
+  if (run == nullptr) return Loop(workers, tasks, task);
+  Loop(workers, tasks, [&](int64_t index, int worker) {
+    if (absl::Status status = run->Check(); !status.ok()) throw Interruption{std::move(status)};
+    task(index, worker);
+  });
 }
 
 void Workers::ForRanges(int64_t size, int64_t grain,
                         absl::FunctionRef<void(int64_t, int64_t)> task) const {
   // A few ranges each let the others make up for a worker that starts late.
   constexpr int64_t kRangesPerWorker = 4;
+  // A run stops only between ranges, so where it may have to, none is longer than this.
+  constexpr int64_t kMostGrains = 128;
   if (size <= 0) return;
   grain = std::max<int64_t>(grain, 1);
-  if (count_ == 1 || size / 2 < grain) return task(0, size);
+  if (size / 2 < grain) return task(0, size);
   const int64_t grains = DivideUp(size, grain);
-  const int64_t ranges = std::min(grains, count_ * kRangesPerWorker);
-  For(ranges, [&](int64_t index, int /*worker*/) {
-    task(grains * index / ranges * grain, std::min(size, grains * (index + 1) / ranges * grain));
-  });
+  int64_t ranges = count_ == 1 ? 1 : std::min(grains, count_ * kRangesPerWorker);
+  if (RunContext::Stoppable()) ranges = std::max(ranges, grains / kMostGrains);
+  if (ranges == 1) return task(0, size);
+  const auto start = [&](int64_t range) {
+    return (grains / ranges * range + grains % ranges * range / ranges) * grain;
+  };
+  For(ranges,
+      [&](int64_t index, int /*worker*/) { task(start(index), std::min(size, start(index + 1))); });
 }
 
 }  // namespace frieze

@@ -10,6 +10,7 @@
 #include <type_traits>
 
 #include "core/half.h"
+#include "core/run_context.h"
 #include "inference/binder.h"
 #include "inference/solver.h"
 #include "kernels/philox.h"
@@ -195,6 +196,9 @@ KernelOr NextStream::Bind(Binder& /*b*/) const {
   }
   const auto used = std::make_shared<std::atomic<uint64_t>>(0);
   return Kernel::Running([key, high, used, unit = blocks](const Call& call) {
+    if (RunContext* const run = RunContext::Current(); run && run->seed) {
+      return GiveStream(call, run->seed->key, 0, run->seed->next_stream++);
+    }
     uint64_t length = unit;
     for (int i = 0; i < call.input_count(); ++i) {
       for (const int64_t factor : call.input(i).values<int64_t>()) length *= factor;

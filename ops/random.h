@@ -19,6 +19,7 @@ inline constexpr int32_t kPhiloxCode = 1;
 
 // Gives a stream that starts where the one from its last run ended. Its length is `blocks` times
 // the product of all the elements of the inputs. If both seeds are 0, each session picks its own.
+// A run that has a seed takes its streams from that instead.
 struct NextStream {
   int64_t seed = 0;
   int64_t seed2 = 0;

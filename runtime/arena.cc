@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "core/memory.h"
+#include "core/run_context.h"
 #include "core/shapes.h"
 
 namespace frieze {
@@ -32,16 +33,30 @@ absl::StatusOr<Arena::Block> Arena::Take(size_t bytes) {
   }
   Block block = {best ? best->data : nullptr, bytes};
   if (!best) {
+    FRIEZE_TRY(Charge().Add(bytes));  // So that what will be refused is not even asked for.
     // Pages that go unused cost nothing, while a block that must start a chunk of its own leaves
     // the gaps in the others idle. So leave plenty of room.
     const size_t generous = std::min(kRoom * std::max(bytes, kLeastChunk), kMostGenerous);
     FRIEZE_ASSIGN(block.data, AddChunk(std::max(bytes, generous)));
   }
+  FRIEZE_TRY(ChargeFor(block));
   Claim(block);
   return block;
 }
 
+absl::Status Arena::ChargeFor(Block block) {
+  for (Chunk& chunk : chunks_) {
+    const size_t offset =
+        reinterpret_cast<uintptr_t>(block.data) - reinterpret_cast<uintptr_t>(chunk.memory.get());
+    if (offset >= chunk.bytes || offset + block.bytes <= chunk.reached) continue;
+    FRIEZE_TRY(chunk.charge.Add(offset + block.bytes - chunk.reached));
+    chunk.reached = offset + block.bytes;
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::byte*> Arena::AddChunk(size_t bytes) {
+  const RunContext::Scope uncharged(nullptr);
   // AllocateBytes leaves slack after each chunk, so gaps of two chunks never touch.
   FRIEZE_ASSIGN(std::shared_ptr<void> memory, AllocateBytes(bytes));
   auto* const data = static_cast<std::byte*>(memory.get());

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/budget.h"
 #include "core/status.h"
 
 namespace frieze {
@@ -35,9 +36,13 @@ class Arena {
   struct Chunk {
     std::shared_ptr<void> memory;
     size_t bytes;
+    // A budget is charged only for as much of the chunk as has ever been taken.
+    size_t reached = 0;
+    Charge charge = {};
   };
 
   absl::StatusOr<std::byte*> AddChunk(size_t bytes);
+  absl::Status ChargeFor(Block block);
 
   std::vector<Chunk> chunks_;
   std::vector<Block> gaps_;  // By address.

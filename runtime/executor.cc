@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/budget.h"
 #include "inference/evaluate.h"
 
 namespace frieze {
@@ -55,6 +56,8 @@ void LetGo(Value& value) {
   }
 }
 
+bool IsBudgeted() { return RunContext::Current() && RunContext::Current()->budget; }
+
 // Points `tensor` at a spare that no one else holds, or at new memory that then becomes a spare.
 absl::Status Recycle(Tensor& tensor, std::array<Tensor, 2>& spares) {
   for (const Tensor& spare : spares) {
@@ -82,14 +85,6 @@ absl::StatusOr<Value> Cloned(Value value) {
 
 }  // namespace
 
-absl::Status RunControl::Check() const {
-  if (stop_token.stop_requested()) return MakeStatus(ErrorCode::kDeadline, "the run was stopped");
-  if (deadline && Clock::now() > *deadline) {
-    return MakeStatus(ErrorCode::kDeadline, "the run passed its deadline");
-  }
-  return absl::OkStatus();
-}
-
 Executor::Executor(const Plan& plan)
     : plan_(plan),
       blocks_(plan.slots.size()),
@@ -116,6 +111,7 @@ absl::Status Executor::Run(std::span<const Value* const> inputs, const RunContro
     needed_ = wanted_.empty() ? std::vector(needed_.size(), true) : plan_.StepsFor(wanted_);
     adapting_ = true;
   }
+  offers_ = control.offers;
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (inputs[i]->kind() == ValueKind::kTensor) {
       Borrow(plan_.inputs[i], inputs[i]->tensor(), nullptr);
@@ -138,8 +134,8 @@ absl::Status Executor::RunAsBody(std::span<Value> inputs, std::span<Value> outpu
     }
   }
   for (Value& output : outputs) LetGo(output);
-  FRIEZE_TRY(control.Check());
-  FRIEZE_TRY(RunSteps({control.workers, control.deadline, control.stop_token}));
+  if (const RunContext* const context = RunContext::Stoppable()) FRIEZE_TRY(context->Check());
+  FRIEZE_TRY(RunSteps({control.workers}));
 
   for (size_t i = 0; i < outputs.size(); ++i) {
     const int slot = plan_.outputs[i];
@@ -174,17 +170,18 @@ absl::Status Executor::RunSteps(const RunControl& control) {
     FRIEZE_TRY(Settle());
   }
 
-  const bool can_stop = control.deadline || control.stop_token.stop_possible();
+  const RunContext* const stoppable = RunContext::Stoppable();
   const int count = static_cast<int>(plan_.steps.size());
   auto recurring = recurring_.begin();
   for (int index = adapting_ ? 0 : *recurring; index < count;
        index = adapting_ ? index + 1 : *++recurring) {
     const Plan::Step& step = plan_.steps[index];
     const Clock::time_point start = control.profile ? Clock::now() : Clock::time_point();
-    absl::Status status = can_stop ? control.Check() : absl::OkStatus();
-    if (status.ok()) status = RunStep(index, control);
+    absl::Status status =
+        stoppable ? RunStoppableStep(index, control, *stoppable) : RunStep(index, control);
     if (!status.ok()) {
       adapting_ = true;
+      for (int slot = 0; slot < std::ssize(values_); ++slot) Release(slot);
       if (CodeOf(status) == ErrorCode::kDeadline) return status;
       return Prefixed(status, *step.origin, " ");
     }
@@ -194,6 +191,16 @@ absl::Status Executor::RunSteps(const RunControl& control) {
   if (adapting_) ListRecurringSteps();
   adapting_ = false;
   return absl::OkStatus();
+}
+
+absl::Status Executor::RunStoppableStep(int index, const RunControl& control,
+                                        const RunContext& context) {
+  FRIEZE_TRY(context.Check());
+  try {
+    return RunStep(index, control);
+  } catch (const Interruption& interruption) {
+    return interruption.status;
+  }
 }
 
 // The list ends with the number of steps.
@@ -221,10 +228,18 @@ absl::Status Executor::Renew(int slot) {
   // The system takes a large block back when it is freed, and its pages would fault on every run.
   constexpr size_t kLeastBytesToKeep = size_t{64} << 10;
   Tensor& output = tensor(slot);
-  if (is_body_ || (output.dtype() != DType::kString && output.byte_size() >= kLeastBytesToKeep)) {
-    return Recycle(output, spares_[slot]);
+  for (const RunControl::Offer& offer : offers_) {
+    const int wanted = OutputSlot(offer.place);
+    if (plan_.slots[wanted].root == slot && plan_.slots[wanted].dtype == output.dtype() &&
+        output.byte_size() <= offer.bytes) {
+      TensorAccess::Point(output, offer.data);
+      return absl::OkStatus();
+    }
   }
-  return Reallocate(output);
+  // A budget could not tell when a spare has come back from the caller.
+  const bool is_worth_keeping =
+      output.dtype() != DType::kString && output.byte_size() >= kLeastBytesToKeep && !IsBudgeted();
+  return is_body_ || is_worth_keeping ? Recycle(output, spares_[slot]) : Reallocate(output);
 }
 
 absl::Status Executor::RunStep(int index, const RunControl& control) {
@@ -338,11 +353,17 @@ absl::Status Executor::TakeGivenOutputs(int index) {
 absl::Status Executor::TakeOutputs(Receiver receive) {
   const size_t count = wanted_.empty() ? plan_.outputs.size() : wanted_.size();
   for (size_t i = 0; i < count; ++i) {
-    absl::StatusOr<Value> output = TakeOutput(plan_.outputs[wanted_.empty() ? i : wanted_[i]]);
+    const int slot = OutputSlot(i);
+    const bool is_in_offer = std::any_of(offers_.begin(), offers_.end(), [&](const auto& offer) {
+      return offer.place == i && offer.data == tensor(slot).data();
+    });
+    absl::StatusOr<Value> output = is_in_offer ? values_[slot] : TakeOutput(slot);
     FRIEZE_TRY(output.status());
+    if (IsBudgeted()) Discharge(*output);
     receive(i, *std::move(output));
   }
   for (const int slot : plan_.outputs) Release(plan_.slots[slot].root);
+  for (const int slot : plan_.inputs) ValueAccess::DropItems(values_[slot]);
   return absl::OkStatus();
 }
 

@@ -3,29 +3,31 @@
 
 #include <array>
 #include <chrono>
-#include <optional>
 #include <span>
-#include <stop_token>
 #include <string>
 #include <vector>
 
+#include "core/run_context.h"
 #include "runtime/arena.h"
 #include "runtime/plan.h"
 
 namespace frieze {
 
-// What one run is told.
+// What an executor is told of one run, besides its RunContext.
 struct RunControl {
+  // Memory that an output may be computed in, if it fits.
+  struct Offer {
+    size_t place;  // Among the wanted outputs.
+    void* data;
+    size_t bytes;
+  };
+
   Workers workers = {};
-  std::optional<std::chrono::steady_clock::time_point> deadline = {};
-  std::stop_token stop_token = {};
   // If not null, has an entry for each step, to which the step's time is added.
   std::vector<std::chrono::nanoseconds>* profile = nullptr;
   // The outputs that will be taken; if it is empty, all. Steps that they do not need are skipped.
   std::span<const size_t> wanted = {};
-
-  // Fails once the run should stop.
-  absl::Status Check() const;
+  std::span<const Offer> offers = {};
 };
 
 // Runs a plan, one run at a time, and keeps between runs whatever depends only on sizes: each
@@ -41,13 +43,22 @@ class Executor {
   // `inputs` are in the plan's order and have its dtypes.
   absl::Status Run(std::span<const Value* const> inputs, const RunControl& control);
 
-  // After a run: gives each wanted output, which owns its memory, and its place among them.
+  // After a run: gives each wanted output and its place among them. It owns its memory, unless
+  // that was offered.
   using Receiver = absl::FunctionRef<void(size_t index, Value output)>;
   absl::Status TakeOutputs(Receiver receive);
 
   // The same for a body, as a BodyRunner does.
   absl::Status RunAsBody(std::span<Value> inputs, std::span<Value> outputs,
                          const RunControl& control);
+
+  // The most memory that runs would hold, on inputs that have shapes and no elements. It is not
+  // complete if it leaves out steps whose sizes depend on the data.
+  struct Needs {
+    size_t bytes = 0;
+    bool complete = true;
+  };
+  absl::StatusOr<Needs> Rehearse(std::span<const Value* const> inputs, const Workers& workers) &&;
 
   // As of the last run.
   const Shape& shape(int slot) const { return ValueAccess::tensor(values_[slot]).shape(); }
@@ -85,6 +96,12 @@ class Executor {
   void Borrow(int slot, const Tensor& input, std::shared_ptr<void> owner);
   absl::Status RunSteps(const RunControl& control);
   absl::Status RunStep(int index, const RunControl& control);
+  absl::Status RunStoppableStep(int index, const RunControl& control, const RunContext& context);
+  absl::StatusOr<bool> RehearseStep(int index, const Workers& workers);
+  size_t CopiedOutputBytes();
+  int OutputSlot(size_t place) const {
+    return plan_.outputs[wanted_.empty() ? place : wanted_[place]];
+  }
   void ListRecurringSteps();
   absl::Status Renew(int slot);
   void StartAdapting(int index);
@@ -106,6 +123,7 @@ class Executor {
   std::vector<size_t> wanted_;        // As of the last run,
   std::vector<bool> needed_;          // and the steps that it took.
   std::vector<int> recurring_;        // The steps that have work while no size changes.
+  std::span<const RunControl::Offer> offers_;
   Arena arena_;
   bool is_body_ = false;
   bool adapting_ = true;

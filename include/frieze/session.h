@@ -3,11 +3,15 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <map>
 #include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -27,13 +31,47 @@ struct SessionOptions {
   // few times larger, and a NaN or an infinity may turn each patch of up to 4x4 outputs near it to
   // NaN.
   bool winograd = true;
+  // The bytes that all of the session's runs may hold at once, weights aside; 0 is no limit. What
+  // would pass it is not allocated: that run fails, and the session is still good.
+  size_t memory_limit = 0;
+  // Takes the place of every random op's own seed. Each run draws anew, and the nth runs of two
+  // sessions with one seed draw alike.
+  std::optional<uint64_t> seed = {};
+};
+
+// Memory of the caller's that an output is written to. It may be larger than the output, and may be
+// the memory of an input. After a run that fails, its contents mean nothing.
+struct OutputBuffer {
+  // `elements` is a vector, array or span.
+  template <class Elements>
+  OutputBuffer(std::string name, Elements& elements)
+      : OutputBuffer(std::move(name),
+                     DTypeOf<std::remove_reference_t<decltype(*std::data(elements))>>(),
+                     std::data(elements), std::size(elements)) {}
+  OutputBuffer(std::string name, DType dtype, void* data, size_t capacity)
+      : name(std::move(name)), dtype(dtype), data(data), capacity(capacity) {}
+
+  std::string name;
+  DType dtype;
+  void* data;
+  size_t capacity;  // In elements.
 };
 
 struct RunOptions {
   std::vector<std::string> outputs = {};  // Which of the session's to return; if empty, all.
-  // A run that passes the deadline, or is asked to stop, throws once its current node is done.
+  // A run that passes the deadline, or is asked to stop, throws within moments, and the session is
+  // still good.
   std::optional<std::chrono::steady_clock::time_point> deadline = {};
   std::stop_token stop_token = {};
+  // For any of the outputs that are returned. Each of those is then a view of its buffer.
+  std::vector<OutputBuffer> buffers = {};
+  std::optional<uint64_t> seed = {};  // This run's random draws then depend on nothing else.
+};
+
+struct MemoryEstimate {
+  size_t bytes = 0;  // As SessionOptions::memory_limit counts them.
+  bool complete =
+      true;  // If not, `bytes` leaves out loops, branches and sizes that the data decide.
 };
 
 struct NamedValue {
@@ -41,7 +79,8 @@ struct NamedValue {
   Value value;
 };
 
-// The results of a run, in order. They own their memory, and may outlive the session.
+// The results of a run, in order. They own their memory, unless it is a buffer of the caller's, and
+// may outlive the session.
 class Outputs {
  public:
   explicit Outputs(std::vector<NamedValue> values) : values_(std::move(values)) {}
@@ -70,6 +109,17 @@ class Session {
   // Reads `inputs` in place, and never writes to them. One that the outputs do not need is ignored.
   FRIEZE_API Outputs Run(const std::vector<NamedValue>& inputs,
                          const RunOptions& options = {}) const;
+
+  // What a run with inputs of these shapes would hold at most. An input of one fixed shape may be
+  // left out. Throws as Run would if the model cannot take them.
+  FRIEZE_API MemoryEstimate EstimateMemory(const std::map<std::string, Shape>& input_shapes) const;
+
+  // Frees the memory that earlier runs have kept for the next. Runs in progress are not disturbed.
+  FRIEZE_API void Trim() const;
+
+  // Their shapes are as the file declares them. Model::outputs has those that the checker finds.
+  FRIEZE_API std::vector<ValueInfo> inputs() const;
+  FRIEZE_API std::vector<ValueInfo> outputs() const;
 
   class State;
 

@@ -37,6 +37,7 @@ TEST_F(Call, ExitsWith2IfItIsWrong) {
       {"run sum.pbtxt --threads -1", "--threads"},
       {"run sum.pbtxt --threads 99999999999", "--threads"},
       {"run sum.pbtxt --timeout 5", "200ms"},
+      {"run sum.pbtxt --memory-limit much", "512M"},
       {"run sum.pbtxt --rtol 1", "--expect"},
       {"run sum.pbtxt --expect x.npz --atol nan", "--atol"},
       {"run sum.pbtxt --save ''", "--save"},

@@ -29,7 +29,8 @@ class Running : public Program {
 };
 
 TEST_F(Running, PrintsEachOutput) {
-  for (const std::string flags : {"", "--no-optimize", "--threads 1", "--timeout 1h"}) {
+  for (const std::string flags :
+       {"", "--no-optimize", "--threads 1", "--timeout 1h", "--memory-limit 1M"}) {
     EXPECT_EQ(Frieze(sum_ + flags).out, "y  float32[1, 2]\n  [[-4, -6]]\n") << flags;
   }
   EXPECT_EQ(Frieze(sum_ + "-o sum:0 -o a").out,
@@ -110,6 +111,7 @@ TEST_F(Running, ExitsWithTheStatusOfEachFailure) {
   EXPECT_THAT(Frieze("run sum.pbtxt -i 1"), Exits(2, "NAME="));
   EXPECT_THAT(Frieze("run foreign.pbtxt --random"), Exits(3, "Frobnicate"));
   EXPECT_THAT(Frieze(sum_ + "--timeout 0s"), Exits(3, "deadline"));
+  EXPECT_THAT(Frieze(sum_ + "--memory-limit 1"), Exits(3, "its memory limit is 1 byte"));
   EXPECT_THAT(Frieze("run sum.pbtxt --random --shape a=100000000000000,2"), Exits(3, "error"));
 }
 

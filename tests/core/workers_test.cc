@@ -10,6 +10,7 @@
 #include <thread>
 #include <vector>
 
+#include "core/run_context.h"
 #include "core/subnormals.h"
 
 namespace frieze {
@@ -67,6 +68,25 @@ TEST(Workers, AnExceptionReachesTheCaller) {
   const Workers workers(0);
   EXPECT_THROW(workers.For(64, [](int64_t, int) { throw std::bad_alloc(); }), std::bad_alloc);
   EXPECT_EQ(SumOfIndices(workers, 10), 45);
+}
+
+TEST(Workers, StopBetweenTheRangesOfOneLoop) {
+  for (const int threads : {1, 2}) {
+    constexpr int64_t kSize = 1 << 20;
+    const std::stop_source source;
+    RunContext context = {.stop_token = source.get_token()};
+    const RunContext::Scope scope(&context);
+    std::atomic<int64_t> done = 0;
+    Workers(threads).ForRanges(kSize, 3, [&](int64_t begin, int64_t end) { done += end - begin; });
+    EXPECT_EQ(done.exchange(0), kSize);
+
+    const auto stop = [&](int64_t begin, int64_t end) {
+      source.request_stop();
+      done += end - begin;
+    };
+    EXPECT_THROW(Workers(threads).ForRanges(kSize, 3, stop), Interruption);
+    EXPECT_LT(done, kSize / 100);
+  }
 }
 
 TEST(Workers, WorkInAForkedChild) {

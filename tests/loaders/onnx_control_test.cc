@@ -1,44 +1,11 @@
 #include <gtest/gtest.h>
 
 #include "tests/loaders/model_text.h"
+#include "tests/loaders/onnx_text.h"
 #include "tests/support/ops.h"
 
 namespace frieze::test {
 namespace {
-
-using Names = std::vector<std::string>;
-
-std::string Each(std::string_view before, const Names& names, std::string_view after) {
-  std::string text;
-  for (const std::string& name : names) text += Cat(before, "'", name, "'", after);
-  return text;
-}
-
-std::string Step(std::string_view op, const Names& inputs, const Names& outputs,
-                 std::string_view more = "") {
-  return Cat("node { op_type: '", op, "' ", Each("input: ", inputs, " "),
-             Each("output: ", outputs, " "), more, " } ");
-}
-
-std::string In(std::string_view name, int type) {
-  return Cat("input { name: '", name, "' type { tensor_type { elem_type: ", type, " } } } ");
-}
-
-std::string Out(const Names& names) { return Each("output { name: ", names, " } "); }
-
-std::string Inner(std::string_view name, const Names& inputs, std::string_view nodes,
-                  const Names& outputs) {
-  return Cat("attribute { name: '", name, "' type: GRAPH g { ",
-             Each("input { name: ", inputs, " } "), nodes, Out(outputs), " } } ");
-}
-
-std::string Int(std::string_view name, int value) {
-  return Cat("attribute { name: '", name, "' type: INT i: ", value, " } ");
-}
-
-std::string List(std::string_view name, int value) {
-  return Cat("attribute { name: '", name, "' type: INTS ints: ", value, " } ");
-}
 
 std::string Function(std::string_view name, std::string_view fields) {
   return Cat(" functions { name: '", name, "' domain: 'local' ", fields, " }");
