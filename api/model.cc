@@ -1,12 +1,14 @@
 #include "frieze/model.h"
 
 #include <algorithm>
+#include <system_error>
 
 #include "api/model_state.h"
 #include "api/report.h"
 #include "core/emitter.h"
 #include "inference/analysis.h"
 #include "kernels/isa.h"
+#include "loaders/directory.h"
 #include "ops/checks.h"
 #include "passes/fold_graph.h"
 
@@ -132,9 +134,20 @@ const Report& Model::State::report() const {
   return report_;
 }
 
-Model Model::Load(const std::filesystem::path& path) {
+Model ModelAccess::Of(std::shared_ptr<const ModelFile> file) {
   OrThrow(kernels::SettleIsa());  // Every use of a kernel starts from a model.
-  return ModelAccess::Make({.file = OrThrow(OpenModel(path))});
+  return Make({.file = std::move(file)});
+}
+
+Model Model::Load(const std::filesystem::path& path) {
+  return ModelAccess::Of(OrThrow(OpenModel(path)));
+}
+
+Model Model::FromBytes(std::string bytes, const std::filesystem::path& base_folder) {
+  std::error_code ignored;  // An empty path stays empty.
+  auto directory = std::make_shared<Directory>(absolute(base_folder, ignored));
+  return ModelAccess::Of(
+      OrThrow(OpenModel(File::Holding("the buffer", std::move(bytes), std::move(directory)))));
 }
 
 Model Model::Select(const Selection& selection) const {

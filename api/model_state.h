@@ -40,6 +40,7 @@ class Model::State {
 
 struct ModelAccess {
   static const Model::State& state(const Model& model) { return *model.state_; }
+  static Model Of(std::shared_ptr<const ModelFile> file);
   static Model Make(Model::State::Recipe recipe) {
     return Model(std::make_shared<Model::State>(std::move(recipe)));
   }

@@ -7,6 +7,7 @@
 #include "api/session_state.h"
 #include "inference/evaluate.h"
 #include "kernels/isa.h"
+#include "loaders/directory.h"
 #include "loaders/tensor_files.h"
 #include "ops/cast.h"
 
@@ -42,6 +43,28 @@ Summary Summarize(const Model& model) {
     summary.parameter_bytes += static_cast<int64_t>(constant->weight.byte_size());
   });
   return summary;
+}
+
+std::vector<SourceFile> SourceFiles(const Model& model) {
+  const ModelFile& source = *ModelAccess::state(model).recipe().file;
+  const auto whole = [](const File& file) { return OrThrow(file.Read(0, file.size())); };
+  const File& own = *source.file();
+  std::vector<SourceFile> files;
+  files.push_back({std::filesystem::path(own.name()).filename().string(), whole(own)});
+  source.OpenCompanions();
+  for (const auto& [path, file] : own.directory().files()) files.push_back({path, whole(*file)});
+  return files;
+}
+
+Model FromSourceFiles(std::vector<SourceFile> files) {
+  if (files.empty()) OrThrow(InvalidInput("a model needs at least one file"));
+  Directory::Files companions;
+  for (SourceFile& file : std::span(files).subspan(1)) {
+    companions[file.path] = File::Holding(file.path, std::move(file.bytes));
+  }
+  return ModelAccess::Of(
+      OrThrow(OpenModel(File::Holding(files[0].path, std::move(files[0].bytes),
+                                      std::make_shared<Directory>(std::move(companions))))));
 }
 
 std::vector<std::string> SupportedOps(std::string_view format) {

@@ -40,6 +40,16 @@ struct Summary {
 };
 Summary Summarize(const Model& model);
 
+struct SourceFile {
+  std::string path;  // Relative to the model's folder.
+  std::string bytes;
+};
+// All that it takes to load the model elsewhere: its own file first, and then its external data, or
+// its variables and assets. Throws if one has changed since the model first looked at it.
+std::vector<SourceFile> SourceFiles(const Model& model);
+// The whole model again, with no selection, shapes or custom ops. Reads nothing from disk.
+Model FromSourceFiles(std::vector<SourceFile> files);
+
 // For "onnx" or "tensorflow".
 std::vector<std::string> SupportedOps(std::string_view format);
 

@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "core/memory.h"
+#include "loaders/directory.h"
 
 namespace frieze {
 namespace {
@@ -47,9 +48,21 @@ absl::StatusOr<std::shared_ptr<const File>> File::Open(const fs::path& path, Mod
   std::error_code error;
   file->absolute_path_ = fs::absolute(path, error);
   if (error) return Cannot("open", file->name_, error.value());
+  file->directory_ = std::make_shared<Directory>(file->absolute_path_.parent_path());
   file->size_ = status.st_size;
   file->modified_ns_ = ModifiedNs(status);
   if (mode == Mode::kReopen) close(std::exchange(file->descriptor_, -1));
+  return file;
+}
+
+std::shared_ptr<const File> File::Holding(std::string name, std::string bytes,
+                                          std::shared_ptr<const Directory> directory) {
+  std::shared_ptr<File> file(new File);
+  file->name_ = std::move(name);
+  file->directory_ = std::move(directory);
+  if (!file->directory_) file->directory_ = std::make_shared<Directory>(Directory::Files());
+  file->size_ = std::ssize(bytes);
+  file->bytes_ = std::move(bytes);
   return file;
 }
 
@@ -77,6 +90,13 @@ absl::Status File::ReadFrom(int descriptor, int64_t offset, int64_t size, char* 
 }
 
 absl::Status File::Read(int64_t offset, int64_t size, void* out) const {
+  if (bytes_) {
+    if (offset < 0 || size < 0 || size > size_ - offset) {
+      return InvalidModel(name_, " is cut short");
+    }
+    bytes_->copy(static_cast<char*>(out), size, offset);
+    return absl::OkStatus();
+  }
   if (descriptor_ >= 0) return ReadFrom(descriptor_, offset, size, static_cast<char*>(out));
   const int descriptor = OpenToRead(absolute_path_);
   if (descriptor < 0) return Cannot("open", name_);

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,8 +13,10 @@
 
 namespace frieze {
 
-// A regular file as it was when it was opened. It is read and not mapped, because a mapping raises
-// SIGBUS if the file shrinks. Safe on any thread.
+class Directory;
+
+// A regular file as it was when it was opened, or bytes in memory that stand for one. It is read
+// and not mapped, because a mapping raises SIGBUS if the file shrinks. Safe on any thread.
 class File {
  public:
   // A file that is held can still be read after it is renamed or deleted. One that is reopened for
@@ -22,14 +25,17 @@ class File {
 
   static absl::StatusOr<std::shared_ptr<const File>> Open(const std::filesystem::path& path,
                                                           Mode mode = Mode::kHold);
+  // Without a `directory`, no other files go with it.
+  static std::shared_ptr<const File> Holding(std::string name, std::string bytes,
+                                             std::shared_ptr<const Directory> directory = nullptr);
   File(const File&) = delete;
   File& operator=(const File&) = delete;
   ~File();
 
   // The path as it was given, for messages.
   const std::string& name() const { return name_; }
-  // The folder that the path names, even if the file is a link to elsewhere.
-  std::filesystem::path folder() const { return absolute_path_.parent_path(); }
+  // The one that the path names, even if the file is a link to elsewhere.
+  const Directory& directory() const { return *directory_; }
   int64_t size() const { return size_; }
 
   // Fails if the file has changed, or the range is not within it.
@@ -43,6 +49,8 @@ class File {
 
   std::string name_;
   std::filesystem::path absolute_path_;
+  std::shared_ptr<const Directory> directory_;
+  std::optional<std::string> bytes_;
   int descriptor_ = -1;
   int64_t size_ = 0;
   int64_t modified_ns_ = 0;

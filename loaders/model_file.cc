@@ -34,6 +34,11 @@ absl::StatusOr<std::shared_ptr<const ModelFile>> OpenModel(const std::filesystem
   const std::filesystem::path graph = GraphFile(path);
   if (const std::optional<Content> content = IdentifyByName(graph)) return NoModel(path, *content);
   FRIEZE_ASSIGN(const std::shared_ptr<const File> file, File::Open(graph));
+  return OpenModel(file);
+}
+
+absl::StatusOr<std::shared_ptr<const ModelFile>> OpenModel(
+    const std::shared_ptr<const File>& file) {
   FRIEZE_ASSIGN(const Content content, Identify(*file));
   switch (content.format) {
     case Format::kGraphDef:
@@ -43,7 +48,7 @@ absl::StatusOr<std::shared_ptr<const ModelFile>> OpenModel(const std::filesystem
     case Format::kSavedModel:
       return tensorflow::OpenSavedModel(file, content.encoding);
     default:
-      return NoModel(graph, content);
+      return NoModel(file->name(), content);
   }
 }
 

@@ -4,6 +4,7 @@
 #define FRIEZE_LOADERS_MODEL_FILE_H_
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -14,6 +15,8 @@
 #include "core/status.h"
 
 namespace frieze {
+
+class File;
 
 // The part of a model that is wanted.
 struct Cut {
@@ -29,10 +32,19 @@ struct Signature {
   std::vector<std::string> outputs = {};
 };
 
+// Gives the one spelling of a tensor's name: in TensorFlow, "x" for "x:0".
+using NameSpelling = std::function<std::string(std::string_view tensor_name)>;
+
 // Immutable, and safe on any thread.
 class ModelFile {
  public:
+  explicit ModelFile(std::shared_ptr<const File> file) : file_(std::move(file)) {}
   virtual ~ModelFile() = default;
+
+  const std::shared_ptr<const File>& file() const { return file_; }
+  // Makes the file's directory open all that any cut could need. One that cannot be opened is left
+  // to fail the cuts that do need it.
+  virtual void OpenCompanions() const {}
 
   // "onnx" or "tensorflow".
   virtual std::string format() const = 0;
@@ -47,12 +59,17 @@ class ModelFile {
   // All of the file's own inputs, needed or not.
   virtual std::vector<std::string> InputNames() const = 0;
 
-  // The one spelling of a tensor's name: in TensorFlow, "x" for "x:0".
-  virtual std::string Canonical(std::string_view tensor_name) const = 0;
+  // It does not keep the file alive.
+  virtual NameSpelling spelling() const = 0;
+  std::string Canonical(std::string_view tensor_name) const { return spelling()(tensor_name); }
+
+ private:
+  std::shared_ptr<const File> file_;
 };
 
 // Tells the format by the content. A SavedModel may be given by its folder.
 absl::StatusOr<std::shared_ptr<const ModelFile>> OpenModel(const std::filesystem::path& path);
+absl::StatusOr<std::shared_ptr<const ModelFile>> OpenModel(const std::shared_ptr<const File>& file);
 
 // The op types that load from a format, as ModelFile::format names it. Sorted.
 std::vector<std::string> SupportedOps(std::string_view format);

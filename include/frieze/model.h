@@ -29,6 +29,10 @@ class Model {
   // Reads an ONNX file or a binary or text GraphDef, telling which by the content. An op that
   // Frieze lacks is no error until a Session needs it.
   FRIEZE_API static Model Load(const std::filesystem::path& path);
+  // The same, from what such a file holds. The model keeps the bytes, and a Session does not.
+  // External data is looked for in `base_folder`; without one, no file is read.
+  FRIEZE_API static Model FromBytes(std::string bytes,
+                                    const std::filesystem::path& base_folder = {});
 
   FRIEZE_API Model Select(const Selection& selection) const;
   // Fixes or names the sizes that the file leaves open: {{"image", {1, 3, "H", "W"}}}. Other inputs

@@ -1,10 +1,10 @@
 #include "loaders/onnx/annotate.h"
 
-#include <set>
 #include <system_error>
 #include <vector>
 
 #include "frieze/onnx.pb.h"
+#include "loaders/directory.h"
 #include "loaders/onnx/tensor_proto.h"
 #include "loaders/proto_file.h"
 #include "loaders/raw_fields.h"
@@ -91,27 +91,6 @@ std::string NewGraph(std::string_view old, const Annotations& annotations) {
   return graph;
 }
 
-// Of the tensors at any depth.
-void FindLocations(const google::protobuf::Message& message, std::set<std::string>& locations) {
-  if (const auto* tensor = dynamic_cast<const TensorProto*>(&message)) {
-    if (tensor->data_location() != TensorProto::EXTERNAL) return;
-    for (const StringStringEntryProto& entry : tensor->external_data()) {
-      if (entry.key() == "location") locations.insert(entry.value());
-    }
-    return;
-  }
-  const google::protobuf::Reflection& reflection = *message.GetReflection();
-  std::vector<const google::protobuf::FieldDescriptor*> fields;
-  reflection.ListFields(message, &fields);
-  for (const auto* field : fields) {
-    if (field->message_type() == nullptr) continue;
-    if (!field->is_repeated()) FindLocations(reflection.GetMessage(message, field), locations);
-    for (int i = 0; field->is_repeated() && i < reflection.FieldSize(message, field); ++i) {
-      FindLocations(reflection.GetRepeatedMessage(message, field, i), locations);
-    }
-  }
-}
-
 }  // namespace
 
 absl::StatusOr<std::string> Annotated(const File& model, const Annotations& annotations) {
@@ -130,10 +109,9 @@ absl::StatusOr<std::string> Annotated(const File& model, const Annotations& anno
 absl::Status CheckExternalDataFrom(const File& model, const std::filesystem::path& target) {
   ModelProto proto;
   FRIEZE_TRY(ParseProto(model, Encoding::kBinary, proto));
-  std::set<std::string> locations;
-  FindLocations(proto, locations);
-  for (const std::string& location : locations) {
-    const std::filesystem::path data = model.folder() / location;
+  const std::filesystem::path& folder = model.directory().path();
+  for (const std::string& location : ExternalLocations(proto)) {
+    const std::filesystem::path data = folder / location;
     std::error_code ignored;
     if (equivalent(data, target, ignored)) {
       return InvalidInput(target.string(), " holds the weights of ", model.name(),
@@ -142,7 +120,7 @@ absl::Status CheckExternalDataFrom(const File& model, const std::filesystem::pat
     if (!equivalent(data, target.parent_path() / location, ignored)) {
       return InvalidInput(model.name(), " keeps weights in ", Quoted{location},
                           ", which a copy at ", target.string(), " would not find; write it into ",
-                          model.folder().string());
+                          folder.string());
     }
   }
   return absl::OkStatus();

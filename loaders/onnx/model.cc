@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "frieze/onnx.pb.h"
+#include "loaders/directory.h"
 #include "loaders/onnx/nodes.h"
+#include "loaders/onnx/tensor_proto.h"
 
 namespace frieze::onnx {
 namespace {
@@ -27,12 +29,15 @@ absl::StatusOr<Opsets> ImportedOpsets(const ModelProto& model) {
 
 class OnnxFile final : public ModelFile {
  public:
-  absl::Status Parse(const std::shared_ptr<const File>& file, Encoding encoding) {
-    FRIEZE_TRY(ParseProto(*file, encoding, model_));
+  using ModelFile::ModelFile;
+
+  absl::Status Parse(Encoding encoding) {
+    FRIEZE_TRY(ParseProto(*file(), encoding, model_));
     if (!model_.has_graph()) {
-      return InvalidModel(file->name(), " has no graph: it is cut short, or is not an ONNX model");
+      return InvalidModel(file()->name(),
+                          " has no graph: it is cut short, or is not an ONNX model");
     }
-    return Prefixed(Wire(file), file->name(), ": ");
+    return Prefixed(Wire(), file()->name(), ": ");
   }
 
   std::string format() const override { return "onnx"; }
@@ -62,18 +67,24 @@ class OnnxFile final : public ModelFile {
 
   std::vector<std::string> InputNames() const override { return InputNamesOf(*nodes_); }
 
-  std::string Canonical(std::string_view tensor_name) const override {
-    return std::string(tensor_name);
+  NameSpelling spelling() const override {
+    return [](std::string_view tensor_name) { return std::string(tensor_name); };
+  }
+
+  void OpenCompanions() const override {
+    for (const std::string& location : ExternalLocations(model_)) {
+      file()->directory().Open(location, File::Mode::kReopen).IgnoreError();
+    }
   }
 
  private:
-  absl::Status Wire(const std::shared_ptr<const File>& file) {
+  absl::Status Wire() {
     FRIEZE_ASSIGN(Opsets opsets, ImportedOpsets(model_));
     for (const FunctionProto& function : model_.functions()) {
       functions_[{ShortDomain(function.domain()), function.name(), function.overload()}] =
           &function;
     }
-    FRIEZE_ASSIGN(nodes_, WireNodes(model_.graph(), {file, std::move(opsets), &functions_}));
+    FRIEZE_ASSIGN(nodes_, WireNodes(model_.graph(), {file(), std::move(opsets), &functions_}));
     return absl::OkStatus();
   }
 
@@ -86,8 +97,8 @@ class OnnxFile final : public ModelFile {
 
 absl::StatusOr<std::shared_ptr<const ModelFile>> OpenModelProto(
     const std::shared_ptr<const File>& file, Encoding encoding) {
-  auto model = std::make_shared<OnnxFile>();
-  FRIEZE_TRY(model->Parse(file, encoding));
+  auto model = std::make_shared<OnnxFile>(file);
+  FRIEZE_TRY(model->Parse(encoding));
   return model;
 }
 

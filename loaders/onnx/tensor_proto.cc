@@ -11,6 +11,7 @@
 #include "core/dtypes.h"
 #include "core/tensors.h"
 #include "frieze/onnx.pb.h"
+#include "loaders/directory.h"
 #include "loaders/payload.h"
 #include "loaders/proto_file.h"
 
@@ -60,13 +61,11 @@ absl::StatusOr<Payload> ExternalPayload(const TensorProto& proto, const File& mo
       return InvalidModel("its external data has the ", entry.key(), " ", Quoted{entry.value()});
     }
   }
-  const std::filesystem::path path(location);
-  if (location.empty() || location.find('\0') != std::string::npos || path.has_root_path() ||
-      std::find(path.begin(), path.end(), "..") != path.end()) {
+  if (!Directory::Encloses(location)) {
     return InvalidModel("its external data is at ", Quoted{location},
                         ", but must be at a relative path within the model's folder");
   }
-  auto file = File::Open(model.folder() / path, File::Mode::kReopen);
+  auto file = model.directory().Open(location, File::Mode::kReopen);
   if (!file.ok()) return Prefixed(file.status(), "its external data cannot be read: ");
   return Payload::InFile(*std::move(file), offset, length);
 }
@@ -96,6 +95,26 @@ absl::StatusOr<std::vector<int64_t>> SparsePositions(const Tensor& indices, int6
     }
   }
   return positions;
+}
+
+void FindLocations(const google::protobuf::Message& message, std::set<std::string>& locations) {
+  if (const auto* tensor = dynamic_cast<const TensorProto*>(&message)) {
+    if (tensor->data_location() != TensorProto::EXTERNAL) return;
+    for (const StringStringEntryProto& entry : tensor->external_data()) {
+      if (entry.key() == "location") locations.insert(entry.value());
+    }
+    return;
+  }
+  const google::protobuf::Reflection& reflection = *message.GetReflection();
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  reflection.ListFields(message, &fields);
+  for (const auto* field : fields) {
+    if (field->message_type() == nullptr) continue;
+    if (!field->is_repeated()) FindLocations(reflection.GetMessage(message, field), locations);
+    for (int i = 0; field->is_repeated() && i < reflection.FieldSize(message, field); ++i) {
+      FindLocations(reflection.GetRepeatedMessage(message, field, i), locations);
+    }
+  }
 }
 
 }  // namespace
@@ -152,6 +171,12 @@ absl::StatusOr<Weight> DecodeTensor(const SparseTensorProto& proto,
     });
     return dense;
   });
+}
+
+std::set<std::string> ExternalLocations(const ModelProto& model) {
+  std::set<std::string> locations;
+  FindLocations(model, locations);
+  return locations;
 }
 
 absl::StatusOr<Tensor> ReadTensorProto(const std::shared_ptr<const File>& file) {

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <set>
+#include <string>
 
 #include "core/status.h"
 #include "core/weight.h"
@@ -10,6 +12,7 @@
 
 namespace frieze::onnx {
 
+class ModelProto;
 class SparseTensorProto;
 class TensorProto;
 
@@ -21,6 +24,9 @@ absl::StatusOr<Weight> DecodeTensor(const TensorProto& proto,
                                     const std::shared_ptr<const File>& file);
 absl::StatusOr<Weight> DecodeTensor(const SparseTensorProto& proto,
                                     const std::shared_ptr<const File>& file);
+
+// Where its tensors, at any depth, say that their external data is.
+std::set<std::string> ExternalLocations(const ModelProto& model);
 
 // A file that is one TensorProto.
 absl::StatusOr<Tensor> ReadTensorProto(const std::shared_ptr<const File>& file);

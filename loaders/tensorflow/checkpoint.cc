@@ -208,10 +208,10 @@ std::string FiveDigits(int number) {
 
 }  // namespace
 
-absl::StatusOr<Checkpoint> Checkpoint::Open(const std::string& prefix) {
+absl::StatusOr<Checkpoint> Checkpoint::Open(const Directory& directory, const std::string& prefix) {
   Checkpoint checkpoint;
-  checkpoint.index_name_ = prefix + ".index";
-  FRIEZE_ASSIGN(const std::shared_ptr<const File> index, File::Open(checkpoint.index_name_));
+  FRIEZE_ASSIGN(const std::shared_ptr<const File> index, directory.Open(prefix + ".index"));
+  checkpoint.index_name_ = index->name();
   FRIEZE_TRY(Identify(*index).status());
   FRIEZE_ASSIGN(const std::string table, index->Read(0, index->size()));
   std::optional<std::map<std::string, std::string>> entries = ReadTable(table);
@@ -224,7 +224,7 @@ absl::StatusOr<Checkpoint> Checkpoint::Open(const std::string& prefix) {
   for (int i = 0; i < header.num_shards(); ++i) {
     const std::string name =
         Cat(prefix, ".data-", FiveDigits(i), "-of-", FiveDigits(header.num_shards()));
-    FRIEZE_ASSIGN(checkpoint.shards_.emplace_back(), File::Open(name));
+    FRIEZE_ASSIGN(checkpoint.shards_.emplace_back(), directory.Open(name));
   }
   return checkpoint;
 }

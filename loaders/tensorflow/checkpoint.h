@@ -11,7 +11,7 @@
 
 #include "core/status.h"
 #include "core/weight.h"
-#include "loaders/file.h"
+#include "loaders/directory.h"
 
 namespace frieze::tensorflow {
 
@@ -24,7 +24,7 @@ struct SavedTensor {
 
 class Checkpoint {
  public:
-  static absl::StatusOr<Checkpoint> Open(const std::string& prefix);
+  static absl::StatusOr<Checkpoint> Open(const Directory& directory, const std::string& prefix);
 
   // The weight's checksum is verified whenever it is read.
   absl::StatusOr<Weight> Find(const SavedTensor& tensor) const;

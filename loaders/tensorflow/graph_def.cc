@@ -101,13 +101,13 @@ class MainGraph final : public NetGraph {
 class GraphDefFile final : public ModelFile {
  public:
   GraphDefFile(GraphDef graph, std::shared_ptr<const File> file)
-      : graph_(std::move(graph)), own_count_(graph_.node_size()), file_(std::move(file)) {}
+      : ModelFile(std::move(file)), graph_(std::move(graph)), own_count_(graph_.node_size()) {}
 
   absl::Status Wire(const File& file) {
     if (graph_.node().empty()) return InvalidModel(file.name(), " is not a graph: it has no nodes");
     Library library(graph_.library());
     library.InlineCalls(graph_);
-    FillTables(graph_, file.folder());
+    FillTables(graph_, file.directory());
     return Prefixed(WireNet(graph_, library, net_, names_), file.name(), ": ");
   }
 
@@ -119,7 +119,7 @@ class GraphDefFile final : public ModelFile {
   }
 
   absl::StatusOr<Graph> Import(const Cut& cut) const override {
-    Context context = {Library(graph_.library()), file_};
+    Context context = {Library(graph_.library()), file()};
     const MainGraph whole = View(net_, context);
     if (!net_.HasFlow()) return ImportCut(whole, cut);
 
@@ -139,14 +139,11 @@ class GraphDefFile final : public ModelFile {
   }
 
   std::vector<std::string> InputNames() const override {
-    Context context = {Library(FunctionDefLibrary::default_instance()), file_};
+    Context context = {Library(FunctionDefLibrary::default_instance()), file()};
     return InputNamesOf(View(net_, context));
   }
 
-  std::string Canonical(std::string_view tensor_name) const override {
-    const auto [name, output] = SplitName(tensor_name);
-    return JoinName(name, output);
-  }
+  NameSpelling spelling() const override { return Plain; }
 
  private:
   MainGraph View(const Net& net, Context& context) const {
@@ -155,12 +152,16 @@ class GraphDefFile final : public ModelFile {
 
   GraphDef graph_;
   int own_count_;
-  std::shared_ptr<const File> file_;
   Net net_;
   NetNames names_;
 };
 
 }  // namespace
+
+std::string Plain(std::string_view tensor_name) {
+  const auto [node, output] = SplitName(tensor_name);
+  return JoinName(node, output);
+}
 
 std::optional<std::vector<DeclaredSize>> DeclaredShape(const TensorShapeProto& shape) {
   if (shape.unknown_rank()) return std::nullopt;

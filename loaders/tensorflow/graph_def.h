@@ -3,6 +3,8 @@
 
 #include <memory>
 #include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "loaders/file.h"
@@ -13,6 +15,9 @@ namespace frieze::tensorflow {
 
 class GraphDef;
 class TensorShapeProto;
+
+// "x" for "x:0".
+std::string Plain(std::string_view tensor_name);
 
 // Nothing if the rank is unknown.
 std::optional<std::vector<DeclaredSize>> DeclaredShape(const TensorShapeProto& shape);

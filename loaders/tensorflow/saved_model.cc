@@ -97,10 +97,7 @@ struct Keys {
   Tensors outputs;
 };
 
-std::string Plain(std::string_view tensor_name) {
-  const auto [node, output] = SplitName(tensor_name);
-  return JoinName(node, output);
-}
+using Signatures = std::map<std::string, Keys, std::less<>>;
 
 std::vector<std::string> KeysOf(const Tensors& tensors) {
   std::vector<std::string> keys;
@@ -113,6 +110,24 @@ const Tensors::value_type* EntryFor(const Tensors& tensors, std::string_view pla
     if (Plain(entry.second.name()) == plain_name) return &entry;
   }
   return nullptr;
+}
+
+// A tensor that a signature takes is spelt as its key, in the default signature if it is there.
+std::string Spelt(std::string_view name, const Signatures& signatures) {
+  const auto is_key = [&](std::string_view key) {
+    return std::any_of(signatures.begin(), signatures.end(), [&](const auto& signature) {
+      return signature.second.inputs.contains(key);
+    });
+  };
+  if (is_key(name)) return std::string(name);
+  const std::string plain = Plain(name);
+  std::string spelling = is_key(plain) ? plain + ":0" : plain;
+  for (const auto& [key, keys] : signatures) {
+    const auto* entry = EntryFor(keys.inputs, plain);
+    if (entry != nullptr) spelling = entry->first;
+    if (entry != nullptr && key == kDefaultSignature) break;
+  }
+  return spelling;
 }
 
 // The tensor that a key names, in `first` or else in `second`; or else `name` itself.
@@ -180,7 +195,7 @@ void Refuse(const StrayWrite& write, Graph& graph) {
 class SavedModelFile final : public ModelFile {
  public:
   SavedModelFile(MetaGraphDef& meta, const std::shared_ptr<const File>& file)
-      : file_(file),
+      : ModelFile(file),
         metadata_({{"tags", TagsOf(meta)},
                    {"tensorflow_version", meta.meta_info_def().tensorflow_version()}}),
         graph_(std::move(*meta.mutable_graph_def())) {
@@ -194,14 +209,13 @@ class SavedModelFile final : public ModelFile {
       }
     }
 
-    const std::filesystem::path folder = std::filesystem::path(file->name()).parent_path();
-    checkpoint_ = Checkpoint::Open((folder / "variables" / "variables").string());
+    checkpoint_ = Checkpoint::Open(file->directory(), "variables/variables");
     InlineCalls(graph_);
-    PlaceAssets(meta, file->folder(), graph_);
+    PlaceAssets(meta, file->directory().path(), graph_);
     saved_ = Restore(graph_, meta.saver_def().restore_op_name(), file);
     const std::string init_op = InitOp(meta);
     Initialize(graph_, init_op);
-    FillTables(graph_, folder);
+    FillTables(graph_, file->directory());
     map_.emplace(graph_);
     stray_in_init_ = StrayWrites(graph_, *map_, {init_op});
   }
@@ -226,22 +240,8 @@ class SavedModelFile final : public ModelFile {
     return names;
   }
 
-  // A tensor that a signature takes is spelt as its key, in the default signature if it is there.
-  std::string Canonical(std::string_view name) const override {
-    const auto is_key = [&](std::string_view key) {
-      return std::any_of(signatures_.begin(), signatures_.end(), [&](const auto& signature) {
-        return signature.second.inputs.contains(key);
-      });
-    };
-    if (is_key(name)) return std::string(name);
-    const std::string plain = Plain(name);
-    std::string spelling = is_key(plain) ? plain + ":0" : plain;
-    for (const auto& [key, keys] : signatures_) {
-      const auto* entry = EntryFor(keys.inputs, plain);
-      if (entry != nullptr) spelling = entry->first;
-      if (entry != nullptr && key == kDefaultSignature) break;
-    }
-    return spelling;
+  NameSpelling spelling() const override {
+    return [signatures = signatures_](std::string_view name) { return Spelt(name, signatures); };
   }
 
   absl::StatusOr<Graph> Import(const Cut& cut) const override {
@@ -258,7 +258,7 @@ class SavedModelFile final : public ModelFile {
     }
     const std::vector<StrayWrite> stray = StrayWrites(pruned, NodeMap(pruned), request.roots);
 
-    FRIEZE_ASSIGN(const auto part, OpenGraphDef(std::move(pruned), file_));
+    FRIEZE_ASSIGN(const auto part, OpenGraphDef(std::move(pruned), file()));
     FRIEZE_ASSIGN(const Graph imported, part->Import(request.cut));
     FRIEZE_ASSIGN(Graph graph, Dress(imported, request, keys));
     for (const StrayWrite& write : stray_in_init_) Refuse(write, graph);
@@ -373,11 +373,10 @@ class SavedModelFile final : public ModelFile {
     return graph;
   }
 
-  std::shared_ptr<const File> file_;
   std::vector<std::pair<std::string, std::string>> metadata_;
   GraphDef graph_;
   std::optional<NodeMap> map_;
-  std::map<std::string, Keys, std::less<>> signatures_;
+  Signatures signatures_;
   absl::StatusOr<Checkpoint> checkpoint_;  // A failure matters only to a cut that has variables.
   std::map<std::string, SavedTensor> saved_;
   std::vector<StrayWrite> stray_in_init_;

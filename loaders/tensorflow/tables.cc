@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <string>
-#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -84,11 +83,10 @@ class Column {
 };
 
 // Adds Consts for the keys and the values in a file, and returns their names.
-absl::StatusOr<std::vector<std::string>> ReadVocabulary(const fs::path& path,
+absl::StatusOr<std::vector<std::string>> ReadVocabulary(const File& file,
                                                         const NodeDef& initializer,
                                                         const NodeDef& table, GraphDef& graph) {
-  FRIEZE_ASSIGN(const std::shared_ptr<const File> file, File::Open(path));
-  FRIEZE_ASSIGN(std::string text, file->Read(0, file->size()));
+  FRIEZE_ASSIGN(std::string text, file.Read(0, file.size()));
   std::erase(text, '\r');
   if (text.ends_with('\n')) text.pop_back();
   const AttrValue* delimiter = FindAttribute(initializer, "delimiter");
@@ -106,13 +104,13 @@ absl::StatusOr<std::vector<std::string>> ReadVocabulary(const fs::path& path,
     const auto number = static_cast<int64_t>(first + count++);
     if (line.empty() || !keys.Append(line, fields, number) ||
         !values.Append(line, fields, number)) {
-      return InvalidModel("line ", count, " of ", file->name(), ", ", Quoted{line},
+      return InvalidModel("line ", count, " of ", file.name(), ", ", Quoted{line},
                           ", does not hold a key and a value");
     }
     if (count == wanted) break;
   }
   if (count < wanted) {
-    return InvalidModel("needs ", Count(wanted, "line"), ", but ", file->name(), " has ", count);
+    return InvalidModel("needs ", Count(wanted, "line"), ", but ", file.name(), " has ", count);
   }
   std::vector<std::string> names = {table.name() + "/_keys", table.name() + "/_values"};
   keys.AddTo(graph, names[0], count);
@@ -122,7 +120,7 @@ absl::StatusOr<std::vector<std::string>> ReadVocabulary(const fs::path& path,
 
 }  // namespace
 
-void FillTables(GraphDef& graph, const fs::path& folder) {
+void FillTables(GraphDef& graph, const Directory& directory) {
   if (std::none_of(graph.node().begin(), graph.node().end(), IsInitializer)) return;
   MergeShared(graph, {"HashTable", "HashTableV2"});
   const NodeMap map(graph);
@@ -130,10 +128,10 @@ void FillTables(GraphDef& graph, const fs::path& folder) {
                             const NodeDef& table) -> absl::StatusOr<std::vector<std::string>> {
     if (!ReadsFile(initializer)) return std::vector{initializer.input(1), initializer.input(2)};
     FRIEZE_ASSIGN(const fs::path name, FileName(graph, map, initializer.input(1)));
-    std::error_code ignored;
-    const fs::path beside = folder / name, asset = folder / "assets" / name;
-    return ReadVocabulary(!exists(asset, ignored) && exists(beside, ignored) ? beside : asset,
-                          initializer, table, graph);
+    const fs::path asset = "assets" / name;
+    FRIEZE_ASSIGN(const std::shared_ptr<const File> file,
+                  directory.Open(!directory.Has(asset) && directory.Has(name) ? name : asset));
+    return ReadVocabulary(*file, initializer, table, graph);
   };
 
   for (int i = 0; i < graph.node_size(); ++i) {

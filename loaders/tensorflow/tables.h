@@ -3,8 +3,9 @@
 #ifndef FRIEZE_LOADERS_TENSORFLOW_TABLES_H_
 #define FRIEZE_LOADERS_TENSORFLOW_TABLES_H_
 
-#include <filesystem>
 #include <string_view>
+
+#include "loaders/directory.h"
 
 namespace frieze::tensorflow {
 
@@ -12,8 +13,8 @@ class GraphDef;
 
 // Gives each HashTable the keys and values of its initialiser as inputs, and makes the initialiser
 // a NoOp. The graph's calls have been inlined. A vocabulary file is looked for by the last part of
-// its path, in `folder`/assets and in `folder`, so that a model can read nothing else.
-void FillTables(GraphDef& graph, const std::filesystem::path& folder);
+// its path, in assets/ and in `directory` itself, so that a model can read nothing else.
+void FillTables(GraphDef& graph, const Directory& directory);
 
 // The attribute in which a table is left the reason why its file could not be read.
 inline constexpr std::string_view kTableFault = "_table_fault";

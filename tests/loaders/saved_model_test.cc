@@ -2,6 +2,7 @@
 #include <string>
 #include <vector>
 
+#include "api/tooling.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "loaders/content.h"
@@ -82,7 +83,8 @@ std::string WriteCheckpoint(const std::string& prefix, const std::vector<Stored>
 
 std::string Read(const std::string& prefix, const SavedTensor& tensor) {
   const auto read = [&]() -> absl::StatusOr<Tensor> {
-    FRIEZE_ASSIGN(const Checkpoint checkpoint, Checkpoint::Open(ScratchPath(prefix)));
+    FRIEZE_ASSIGN(const Checkpoint checkpoint,
+                  Checkpoint::Open(Directory(ScratchPath("")), prefix));
     FRIEZE_ASSIGN(const Weight weight, checkpoint.Find(tensor));
     return weight.Load();
   };
@@ -121,7 +123,8 @@ TEST(Checkpoint, ReadsShardsStringsAndParts) {
 TEST(Checkpoint, NoticesDamage) {
   const std::string index = WriteCheckpoint("c/hurt", {Floats("w", std::vector<float>(300))});
   WriteScratchFile("c/hurt.data-00000-of-00001", std::string(1201, 'x'));
-  const Weight lazy = OrThrow(OrThrow(Checkpoint::Open(ScratchPath("c/hurt"))).Find({"w"}));
+  const Weight lazy =
+      OrThrow(OrThrow(Checkpoint::Open(Directory(ScratchPath("c")), "hurt")).Find({"w"}));
   EXPECT_THAT(Outcome(lazy.Load().status()), HasSubstr("\"w\" fails its checksum"));
   WriteScratchFile("c/hurt.data-00000-of-00001", "x");
   EXPECT_THAT(Read("c/hurt", {"w"}), HasSubstr("too short"));
@@ -233,7 +236,8 @@ TEST(SavedModel, RefusesAWriteThatItCannotFollow) {
   EXPECT_THAT(Outline(OrThrow(OpenModel(path))->Import({})), HasSubstr("?ResourceScatterMul"));
 }
 
-TEST(SavedModel, FillsATableFromAnAsset) {
+// y is the line of "cat" in the asset `words`, counted from 10.
+std::filesystem::path WriteTableModel() {
   const std::string nodes =
       Node("path", "Placeholder") + Const("word", "dtype: DT_STRING string_val: 'cat'") +
       Const("none", "dtype: DT_INT64") +
@@ -242,14 +246,42 @@ TEST(SavedModel, FillsATableFromAnAsset) {
       Node("init", "InitializeTableFromTextFileV2", {"table", "path"},
            Attr("key_index", "i: -2") + Attr("value_index", "i: -1") + Attr("offset", "i: 10")) +
       Node("y", "LookupTableFindV2", {"table", "word", "none"});
-  const auto path =
-      WriteModel(nodes, SignatureText("only", "y:0") +
-                            "asset_file_def { tensor_info { name: 'path:0' } filename: 'words' }");
+  remove_all(ScratchPath("exported/assets"));
+  return WriteModel(nodes,
+                    SignatureText("only", "y:0") +
+                        "asset_file_def { tensor_info { name: 'path:0' } filename: 'words' }");
+}
+
+TEST(SavedModel, FillsATableFromAnAsset) {
+  const auto path = WriteTableModel();
   EXPECT_THAT(RunModel(path, {}, {}), Fails("words does not exist"));
   WriteScratchFile("exported/assets/words", "the\r\ncat\r\n");
   EXPECT_THAT(RunModel(path, {}, {}), Yields("i64 11"));
   WriteScratchFile("exported/assets/words", "the\n\ncat\n");
   EXPECT_THAT(RunModel(path, {}, {}), Fails("line 2 of"));
+}
+
+std::string Answer(const Model& model) {
+  const Outputs outputs = Session(model).Run({{"in", Tensor::Copy<float>({3, 4}, {2})}});
+  return Spell(outputs["out"].tensor());
+}
+
+TEST(SavedModel, TravelsWithItsVariables) {
+  const auto path = WriteModel(Product() + Node("z", "Neg", {"x"}),
+                               SignatureText("serving_default", "y:0") + SignatureText("b", "z:0"));
+  const auto files = tooling::SourceFiles(Model::Load(path).Select({.signature = "b"}));
+  EXPECT_EQ(Answer(Model::FromBytes(files[0].bytes, path)), "float32[2] 3 8");
+  remove_all(path);
+  EXPECT_EQ(Answer(tooling::FromSourceFiles(files)), "float32[2] 3 8");
+  EXPECT_THROW(Answer(Model::FromBytes(files[0].bytes)), Error);
+}
+
+TEST(SavedModel, TravelsWithItsAssets) {
+  const auto path = WriteTableModel();
+  WriteScratchFile("exported/assets/words", "the\ncat\n");
+  const auto files = tooling::SourceFiles(Model::Load(path));
+  remove_all(path);
+  EXPECT_EQ(Answer(tooling::FromSourceFiles(files)), "int64[] 11");
 }
 
 TEST(Table, WorksInAFrozenGraph) {
