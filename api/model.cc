@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <system_error>
 
+#include "api/custom_op.h"
 #include "api/model_state.h"
 #include "api/report.h"
 #include "core/emitter.h"
@@ -210,6 +211,15 @@ Model Model::WithSizes(const std::map<std::string, int64_t>& sizes) const {
     }
   }
   return WithShapes(shapes);
+}
+
+Model Model::WithOps(std::vector<CustomOp> ops) const {
+  Recipe recipe = state_->recipe();
+  CustomEntries entries = recipe.file->custom();
+  for (CustomOp& op : ops) entries.push_back(OrThrow(EntryOf(std::move(op))));
+  // The file is parsed again, since TensorFlow's functions are wired by the names of ops' outputs.
+  recipe.file = OrThrow(OpenModel(recipe.file->file(), entries));
+  return ModelAccess::Make(std::move(recipe));
 }
 
 Report Model::Check() const { return state_->report(); }

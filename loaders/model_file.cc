@@ -37,16 +37,16 @@ absl::StatusOr<std::shared_ptr<const ModelFile>> OpenModel(const std::filesystem
   return OpenModel(file);
 }
 
-absl::StatusOr<std::shared_ptr<const ModelFile>> OpenModel(
-    const std::shared_ptr<const File>& file) {
+absl::StatusOr<std::shared_ptr<const ModelFile>> OpenModel(const std::shared_ptr<const File>& file,
+                                                           const CustomEntries& custom) {
   FRIEZE_ASSIGN(const Content content, Identify(*file));
   switch (content.format) {
     case Format::kGraphDef:
-      return tensorflow::OpenGraphDef(file, content.encoding);
+      return tensorflow::OpenGraphDef(file, content.encoding, custom);
     case Format::kOnnx:
-      return onnx::OpenModelProto(file, content.encoding);
+      return onnx::OpenModelProto(file, content.encoding, custom);
     case Format::kSavedModel:
-      return tensorflow::OpenSavedModel(file, content.encoding);
+      return tensorflow::OpenSavedModel(file, content.encoding, custom);
     default:
       return NoModel(file->name(), content);
   }

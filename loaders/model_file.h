@@ -13,6 +13,7 @@
 
 #include "core/graph.h"
 #include "core/status.h"
+#include "loaders/custom.h"
 
 namespace frieze {
 
@@ -38,10 +39,12 @@ using NameSpelling = std::function<std::string(std::string_view tensor_name)>;
 // Immutable, and safe on any thread.
 class ModelFile {
  public:
-  explicit ModelFile(std::shared_ptr<const File> file) : file_(std::move(file)) {}
+  ModelFile(std::shared_ptr<const File> file, CustomEntries custom)
+      : file_(std::move(file)), custom_(std::move(custom)) {}
   virtual ~ModelFile() = default;
 
   const std::shared_ptr<const File>& file() const { return file_; }
+  const CustomEntries& custom() const { return custom_; }
   // Makes the file's directory open all that any cut could need. One that cannot be opened is left
   // to fail the cuts that do need it.
   virtual void OpenCompanions() const {}
@@ -65,11 +68,13 @@ class ModelFile {
 
  private:
   std::shared_ptr<const File> file_;
+  CustomEntries custom_;
 };
 
 // Tells the format by the content. A SavedModel may be given by its folder.
 absl::StatusOr<std::shared_ptr<const ModelFile>> OpenModel(const std::filesystem::path& path);
-absl::StatusOr<std::shared_ptr<const ModelFile>> OpenModel(const std::shared_ptr<const File>& file);
+absl::StatusOr<std::shared_ptr<const ModelFile>> OpenModel(const std::shared_ptr<const File>& file,
+                                                           const CustomEntries& custom = {});
 
 // The op types that load from a format, as ModelFile::format names it. Sorted.
 std::vector<std::string> SupportedOps(std::string_view format);

@@ -10,6 +10,7 @@
 #ifndef FRIEZE_FRIEZE_H_
 #define FRIEZE_FRIEZE_H_
 
+#include "frieze/custom_op.h"
 #include "frieze/dtype.h"
 #include "frieze/error.h"
 #include "frieze/model.h"

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "frieze/custom_op.h"
 #include "frieze/report.h"
 
 namespace frieze {
@@ -41,6 +42,8 @@ class Model {
   FRIEZE_API Model WithShapes(const std::map<std::string, std::vector<Size>>& shapes) const;
   // Fixes sizes by name: {{"H", 224}}.
   FRIEZE_API Model WithSizes(const std::map<std::string, int64_t>& sizes) const;
+  // Adds ops of your own. One takes the place of any other of its name, even if that is Frieze's.
+  FRIEZE_API Model WithOps(std::vector<CustomOp> ops) const;
 
   // A conflict in the graph is reported, and not thrown.
   FRIEZE_API Report Check() const;

@@ -84,7 +84,8 @@ class OnnxFile final : public ModelFile {
       functions_[{ShortDomain(function.domain()), function.name(), function.overload()}] =
           &function;
     }
-    FRIEZE_ASSIGN(nodes_, WireNodes(model_.graph(), {file(), std::move(opsets), &functions_}));
+    FRIEZE_ASSIGN(nodes_,
+                  WireNodes(model_.graph(), {file(), std::move(opsets), &functions_, &custom()}));
     return absl::OkStatus();
   }
 
@@ -96,8 +97,8 @@ class OnnxFile final : public ModelFile {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const ModelFile>> OpenModelProto(
-    const std::shared_ptr<const File>& file, Encoding encoding) {
-  auto model = std::make_shared<OnnxFile>(file);
+    const std::shared_ptr<const File>& file, Encoding encoding, const CustomEntries& custom) {
+  auto model = std::make_shared<OnnxFile>(file, custom);
   FRIEZE_TRY(model->Parse(encoding));
   return model;
 }

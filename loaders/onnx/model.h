@@ -10,7 +10,7 @@
 namespace frieze::onnx {
 
 absl::StatusOr<std::shared_ptr<const ModelFile>> OpenModelProto(
-    const std::shared_ptr<const File>& file, Encoding encoding);
+    const std::shared_ptr<const File>& file, Encoding encoding, const CustomEntries& custom);
 
 }  // namespace frieze::onnx
 

@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "frieze/onnx.pb.h"
+#include "loaders/onnx/attributes.h"
 #include "loaders/onnx/entries.h"
 #include "loaders/onnx/scopes.h"
 #include "loaders/onnx/tensor_proto.h"
@@ -133,6 +134,9 @@ class Nodes final : public FileGraph {
     site.inputs.resize(node->input_size());
     NodeReader reader(std::move(site), *node, static_cast<int>(opset), context_.file,
                       std::move(scope));
+    if (const CustomEntry* custom = FindCustom(*context_.custom, node->op_type(), domain)) {
+      return reader.Finish(LoadCustom(*custom, *node, reader));
+    }
     const auto function = context_.functions->find({domain, node->op_type(), node->overload()});
     if (function != context_.functions->end()) {
       return reader.Finish(InlineCall(*node, *function->second, reader));
@@ -199,6 +203,12 @@ class Nodes final : public FileGraph {
         dense ? DecodeTensor(**dense, context_.file)
               : DecodeTensor(*std::get<const SparseTensorProto*>(initializer), context_.file));
     return reader.Return(reader.AddConstant(std::move(weight)));
+  }
+
+  absl::Status LoadCustom(const CustomEntry& entry, const NodeProto& node,
+                          NodeReader& reader) const {
+    FRIEZE_ASSIGN(CustomAttributes attributes, AllAttributes(node, context_.file));
+    return entry.Load(reader, std::move(attributes), node.output_size());
   }
 
   // Adds the nodes of an inner graph that its `outputs` need, and returns those.

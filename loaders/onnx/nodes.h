@@ -30,6 +30,7 @@ struct Context {
   std::shared_ptr<const File> file;
   Opsets opsets;
   const Functions* functions;
+  const CustomEntries* custom;
 
   int depth = 0;                                 // How many subgraphs and calls this is inside.
   std::vector<const FunctionProto*> calls = {};  // Which calls.

@@ -100,12 +100,14 @@ class MainGraph final : public NetGraph {
 
 class GraphDefFile final : public ModelFile {
  public:
-  GraphDefFile(GraphDef graph, std::shared_ptr<const File> file)
-      : ModelFile(std::move(file)), graph_(std::move(graph)), own_count_(graph_.node_size()) {}
+  GraphDefFile(GraphDef graph, std::shared_ptr<const File> file, const CustomEntries& custom)
+      : ModelFile(std::move(file), custom),
+        graph_(std::move(graph)),
+        own_count_(graph_.node_size()) {}
 
   absl::Status Wire(const File& file) {
     if (graph_.node().empty()) return InvalidModel(file.name(), " is not a graph: it has no nodes");
-    Library library(graph_.library());
+    Library library(graph_.library(), custom());
     library.InlineCalls(graph_);
     FillTables(graph_, file.directory());
     return Prefixed(WireNet(graph_, library, net_, names_), file.name(), ": ");
@@ -119,7 +121,7 @@ class GraphDefFile final : public ModelFile {
   }
 
   absl::StatusOr<Graph> Import(const Cut& cut) const override {
-    Context context = {Library(graph_.library()), file()};
+    Context context = {Library(graph_.library(), custom()), file()};
     const MainGraph whole = View(net_, context);
     if (!net_.HasFlow()) return ImportCut(whole, cut);
 
@@ -139,7 +141,7 @@ class GraphDefFile final : public ModelFile {
   }
 
   std::vector<std::string> InputNames() const override {
-    Context context = {Library(FunctionDefLibrary::default_instance()), file()};
+    Context context = {Library(FunctionDefLibrary::default_instance(), custom()), file()};
     return InputNamesOf(View(net_, context));
   }
 
@@ -173,15 +175,15 @@ std::optional<std::vector<DeclaredSize>> DeclaredShape(const TensorShapeProto& s
 }
 
 absl::StatusOr<std::shared_ptr<const ModelFile>> OpenGraphDef(
-    const std::shared_ptr<const File>& file, Encoding encoding) {
+    const std::shared_ptr<const File>& file, Encoding encoding, const CustomEntries& custom) {
   GraphDef graph;
   FRIEZE_TRY(ParseProto(*file, encoding, graph));
-  return OpenGraphDef(std::move(graph), file);
+  return OpenGraphDef(std::move(graph), file, custom);
 }
 
 absl::StatusOr<std::shared_ptr<const ModelFile>> OpenGraphDef(
-    GraphDef graph, const std::shared_ptr<const File>& file) {
-  auto model = std::make_shared<GraphDefFile>(std::move(graph), file);
+    GraphDef graph, const std::shared_ptr<const File>& file, const CustomEntries& custom) {
+  auto model = std::make_shared<GraphDefFile>(std::move(graph), file, custom);
   FRIEZE_TRY(model->Wire(*file));
   return model;
 }

@@ -23,11 +23,11 @@ std::string Plain(std::string_view tensor_name);
 std::optional<std::vector<DeclaredSize>> DeclaredShape(const TensorShapeProto& shape);
 
 absl::StatusOr<std::shared_ptr<const ModelFile>> OpenGraphDef(
-    const std::shared_ptr<const File>& file, Encoding encoding);
+    const std::shared_ptr<const File>& file, Encoding encoding, const CustomEntries& custom);
 
 // `file` is the one that the graph was parsed from, and still holds its large tensors.
 absl::StatusOr<std::shared_ptr<const ModelFile>> OpenGraphDef(
-    GraphDef graph, const std::shared_ptr<const File>& file);
+    GraphDef graph, const std::shared_ptr<const File>& file, const CustomEntries& custom);
 
 }  // namespace frieze::tensorflow
 

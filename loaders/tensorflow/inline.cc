@@ -60,8 +60,9 @@ std::vector<std::string_view> NamesUsed(const NodeDef& node) {
 // Turns the edges of one function into those of a graph.
 class Speller {
  public:
-  Speller(const FunctionDef& function, const Functions& functions, std::string_view prefix)
-      : functions_(functions), prefix_(prefix) {
+  Speller(const FunctionDef& function, const Functions& functions, const CustomEntries& custom,
+          std::string_view prefix)
+      : functions_(functions), custom_(custom), prefix_(prefix) {
     for (const NodeDef& node : function.node_def()) op_types_[node.name()] = node.op();
   }
 
@@ -84,7 +85,7 @@ class Speller {
     const auto op_type = op_types_.find(node);
     if (op_type == op_types_.end()) return std::nullopt;
     const auto called = functions_.find(op_type->second);
-    if (called == functions_.end()) return FirstOutputNamed(op_type->second, output);
+    if (called == functions_.end()) return StartInOp(op_type->second, output);
     const OpDef& signature = called->second->signature();
     for (int i = 0; i < signature.output_arg_size(); ++i) {
       if (signature.output_arg(i).name() == output) return i;
@@ -92,7 +93,16 @@ class Speller {
     return std::nullopt;
   }
 
+  std::optional<int> StartInOp(std::string_view op_type, std::string_view output) const {
+    const CustomEntry* entry = FindCustom(custom_, op_type);
+    if (entry == nullptr || entry->outputs.empty()) return FirstOutputNamed(op_type, output);
+    const auto found = std::find(entry->outputs.begin(), entry->outputs.end(), output);
+    if (found == entry->outputs.end()) return std::nullopt;
+    return static_cast<int>(found - entry->outputs.begin());
+  }
+
   const Functions& functions_;
+  const CustomEntries& custom_;
   std::string_view prefix_;
   absl::flat_hash_map<std::string_view, std::string_view> op_types_;
 };
@@ -192,7 +202,8 @@ void SetFault(NodeDef& call, const absl::Status& fault) {
 
 }  // namespace
 
-Library::Library(const FunctionDefLibrary& functions) {
+Library::Library(const FunctionDefLibrary& functions, const CustomEntries& custom)
+    : custom_(custom) {
   absl::flat_hash_map<std::string_view, std::vector<std::string_view>> users;
   for (const FunctionDef& function : functions.function()) {
     const std::string_view user = function.signature().name();
@@ -233,7 +244,7 @@ absl::StatusOr<Function> Library::Instantiate(const NameAttrList& function,
     return NotSupported("the calls of functions come to more than ", kMaxFunctionNodes, " nodes");
   }
 
-  const Speller spell(definition, functions_, prefix);
+  const Speller spell(definition, functions_, custom_, prefix);
   Function instance;
   instance.argument_count = arguments.size();
   for (const OpDef::ArgDef& argument : arguments) {
@@ -287,8 +298,6 @@ void Library::InlineCalls(GraphDef& graph) {
     caller_of.resize(graph.node_size(), static_cast<int>(callers.size()) - 1);
   }
 }
-
-void InlineCalls(GraphDef& graph) { Library(graph.library()).InlineCalls(graph); }
 
 absl::Status CallFault(const NodeDef& node) {
   if (const AttrValue* note = FindAttribute(node, kInvalidCall)) return InvalidModel(note->s());

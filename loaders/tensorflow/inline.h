@@ -11,6 +11,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "core/status.h"
 #include "frieze/tensorflow.pb.h"
+#include "loaders/custom.h"
 
 namespace frieze::tensorflow {
 
@@ -25,32 +26,32 @@ struct Function {
   std::vector<std::string> controls;  // Nodes that run even if no result needs them.
 };
 
-// Borrows the functions. It gives out only so many nodes in all, because a few functions that each
-// call the next twice would fill any memory.
+// Borrows the functions and the entries. It gives out only so many nodes in all, because a few
+// functions that each call the next twice would fill any memory.
 class Library {
  public:
-  explicit Library(const FunctionDefLibrary& functions);
+  Library(const FunctionDefLibrary& functions, const CustomEntries& custom);
+
+  const CustomEntries& custom() const { return custom_; }
 
   // The names of its nodes start with `prefix`.
   absl::StatusOr<Function> Instantiate(const NameAttrList& function, std::string_view prefix);
 
-  // As the free function below.
+  // Appends the nodes of each function that is called, named "call/node", and turns the call into
+  // an IdentityN of its results, or a NoOp if it has none. They wait for whatever the call waited
+  // for, and it waits for the function's control results. An argument is an Identity. Branches and
+  // loops keep their functions. A call that cannot be inlined stays, and has a `CallFault`.
   void InlineCalls(GraphDef& graph);
 
   // Whether the node is an Assert, or names a function that may come to one.
   bool MayAssert(const NodeDef& node) const;
 
  private:
+  const CustomEntries& custom_;
   absl::flat_hash_map<std::string_view, const FunctionDef*> functions_;
   absl::flat_hash_set<std::string_view> asserting_ = {"Assert"};
   int64_t nodes_given_ = 0;
 };
-
-// Appends the nodes of each function that is called, named "call/node", and turns the call into an
-// IdentityN of its results, or a NoOp if it has none. They wait for whatever the call waited for,
-// and it waits for the function's control results. An argument is an Identity. Branches and loops
-// keep their functions. A call that cannot be inlined stays, and has a `CallFault`.
-void InlineCalls(GraphDef& graph);
 
 absl::Status CallFault(const NodeDef& node);
 

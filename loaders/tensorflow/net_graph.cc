@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/tensors.h"
+#include "loaders/tensorflow/attributes.h"
 #include "loaders/tensorflow/entries.h"
 #include "loaders/tensorflow/flow.h"
 #include "loaders/tensorflow/node_def.h"
@@ -281,6 +282,10 @@ absl::Status Load(NodeReader& node, const Step& step, Context& context) {
   }
   if (IsOneOf(*step.def, {"While", "StatelessWhile"}))
     return Owner(node, step, context).LoadWhile();
+  if (const CustomEntry* custom = FindCustom(context.library.custom(), step.def->op())) {
+    FRIEZE_ASSIGN(CustomAttributes attributes, AllAttributes(*step.def, context.file));
+    return custom->Load(node, std::move(attributes), 1);
+  }
   const Loader* load = FindLoader(step.def->op());
   return load ? (*load)(node) : node.Lacks();
 }

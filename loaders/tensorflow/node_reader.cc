@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "loaders/attribute.h"
+#include "loaders/tensorflow/attributes.h"
 #include "loaders/tensorflow/node_def.h"
 #include "loaders/tensorflow/tensor_proto.h"
 
@@ -11,23 +11,6 @@ namespace {
 
 using Kind = AttributeKind;
 
-Attribute FromList(const AttrValue::ListValue& list) {
-  Attribute attribute = {.kind = Kind::kEmpty, .is_list = true};
-  if (!list.i().empty()) {
-    attribute.kind = Kind::kInt;
-    attribute.ints.assign(list.i().begin(), list.i().end());
-  } else if (!list.f().empty()) {
-    attribute.kind = Kind::kFloat;
-    attribute.floats.assign(list.f().begin(), list.f().end());
-  } else if (!list.s().empty()) {
-    attribute.kind = Kind::kString;
-    attribute.strings.assign(list.s().begin(), list.s().end());
-  } else if (list.ByteSizeLong() > 0) {
-    attribute.kind = Kind::kOther;
-  }
-  return attribute;
-}
-
 }  // namespace
 
 NodeReader::NodeReader(NodeSite site, const NodeDef& node, std::shared_ptr<const File> file)
@@ -35,28 +18,7 @@ NodeReader::NodeReader(NodeSite site, const NodeDef& node, std::shared_ptr<const
 
 Attribute NodeReader::Find(std::string_view name) const {
   const AttrValue* value = FindAttribute(node_, name);
-  if (value == nullptr) return {};
-  switch (value->value_case()) {
-    case AttrValue::kB:
-      return {.kind = Kind::kBool, .ints = {value->b()}};
-    case AttrValue::kI:
-      return {.kind = Kind::kInt, .ints = {value->i()}};
-    case AttrValue::kF:
-      return {.kind = Kind::kFloat, .floats = {value->f()}};
-    case AttrValue::kS:
-      return {.kind = Kind::kString, .strings = {value->s()}};
-    case AttrValue::kType:
-      return {.kind = Kind::kType, .ints = {value->type()}};
-    case AttrValue::kShape:
-      return {.kind = Kind::kShape};
-    case AttrValue::kTensor:
-      return {.kind = Kind::kTensor};
-    case AttrValue::kList:
-    case AttrValue::VALUE_NOT_SET:  // How early versions wrote an empty list.
-      return FromList(value->list());
-    default:
-      return {.kind = Kind::kOther};
-  }
+  return value == nullptr ? Attribute() : DecodeAttribute(*value);
 }
 
 std::optional<std::vector<int64_t>> NodeReader::ShapeOf(std::string_view name) {

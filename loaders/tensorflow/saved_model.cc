@@ -194,8 +194,9 @@ void Refuse(const StrayWrite& write, Graph& graph) {
 
 class SavedModelFile final : public ModelFile {
  public:
-  SavedModelFile(MetaGraphDef& meta, const std::shared_ptr<const File>& file)
-      : ModelFile(file),
+  SavedModelFile(MetaGraphDef& meta, const std::shared_ptr<const File>& file,
+                 const CustomEntries& custom)
+      : ModelFile(file, custom),
         metadata_({{"tags", TagsOf(meta)},
                    {"tensorflow_version", meta.meta_info_def().tensorflow_version()}}),
         graph_(std::move(*meta.mutable_graph_def())) {
@@ -210,7 +211,7 @@ class SavedModelFile final : public ModelFile {
     }
 
     checkpoint_ = Checkpoint::Open(file->directory(), "variables/variables");
-    InlineCalls(graph_);
+    Library(graph_.library(), custom).InlineCalls(graph_);
     PlaceAssets(meta, file->directory().path(), graph_);
     saved_ = Restore(graph_, meta.saver_def().restore_op_name(), file);
     const std::string init_op = InitOp(meta);
@@ -258,7 +259,7 @@ class SavedModelFile final : public ModelFile {
     }
     const std::vector<StrayWrite> stray = StrayWrites(pruned, NodeMap(pruned), request.roots);
 
-    FRIEZE_ASSIGN(const auto part, OpenGraphDef(std::move(pruned), file()));
+    FRIEZE_ASSIGN(const auto part, OpenGraphDef(std::move(pruned), file(), custom()));
     FRIEZE_ASSIGN(const Graph imported, part->Import(request.cut));
     FRIEZE_ASSIGN(Graph graph, Dress(imported, request, keys));
     for (const StrayWrite& write : stray_in_init_) Refuse(write, graph);
@@ -385,12 +386,12 @@ class SavedModelFile final : public ModelFile {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const ModelFile>> OpenSavedModel(
-    const std::shared_ptr<const File>& file, Encoding encoding) {
+    const std::shared_ptr<const File>& file, Encoding encoding, const CustomEntries& custom) {
   SavedModel model;
   FRIEZE_TRY(ParseProto(*file, encoding, model));
   const absl::StatusOr<MetaGraphDef*> meta = ChooseMetaGraph(model);
   FRIEZE_TRY(Prefixed(meta.status(), file->name(), " is a SavedModel that "));
-  return std::make_shared<SavedModelFile>(**meta, file);
+  return std::make_shared<SavedModelFile>(**meta, file, custom);
 }
 
 }  // namespace frieze::tensorflow

@@ -11,7 +11,7 @@ namespace frieze::tensorflow {
 
 // `file` is a saved_model.pb or .pbtxt. Its variables and assets are in folders beside it.
 absl::StatusOr<std::shared_ptr<const ModelFile>> OpenSavedModel(
-    const std::shared_ptr<const File>& file, Encoding encoding);
+    const std::shared_ptr<const File>& file, Encoding encoding, const CustomEntries& custom);
 
 }  // namespace frieze::tensorflow
 
