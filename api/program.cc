@@ -5,6 +5,7 @@
 #include "api/report.h"
 #include "inference/analysis.h"
 #include "passes/choose_winograd.h"
+#include "passes/drop_weights.h"
 #include "passes/fold_graph.h"
 #include "passes/lower.h"
 #include "passes/optimize.h"
@@ -73,6 +74,7 @@ absl::StatusOr<std::unique_ptr<const Program>> Program::Compile(Graph graph,
 
   auto program = std::make_unique<Program>();
   program->graph_ = graph;
+  DropWeights(program->graph_);
   program->input_infos_ = Infos(graph.inputs(), analysis.facts());
   program->output_infos_ = Infos(graph.outputs(), analysis.facts());
   if (options.optimize && options.winograd) FRIEZE_TRY(ChooseWinograd(graph, analysis));

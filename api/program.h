@@ -42,7 +42,7 @@ class Program {
  private:
   absl::Status Explain(std::span<const Shape* const> shapes) const;
 
-  Graph graph_;  // Before any pass that rests on facts.
+  Graph graph_;  // Before any pass that rests on facts, and without its large weights.
   std::vector<ValueInfo> input_infos_;
   std::vector<ValueInfo> output_infos_;
   std::optional<Guard> guard_;

@@ -86,7 +86,7 @@ const Value& Outputs::at(size_t index) const& {
 }
 
 Session::State::State(const Model& model, const SessionOptions& options)
-    : file_(ModelAccess::state(model).recipe().file),
+    : canonical_(ModelAccess::state(model).recipe().file->spelling()),
       workers_(options.threads),
       flushes_subnormals_(options.optimize &&
                           !HasSubnormalNumber(ModelAccess::state(model).graph())),
@@ -95,9 +95,8 @@ Session::State::State(const Model& model, const SessionOptions& options)
   if (options.threads < 0) OrThrow(InvalidInput("threads cannot be ", options.threads));
   const Model::State& source = ModelAccess::state(model);
   program_ = OrThrow(Program::Compile(source.graph(), options, workers_));
-  for (const std::string& name : file_->InputNames()) positions_[name] = -1;
-  for (const std::string& name : source.recipe().cut.inputs)
-    positions_[file_->Canonical(name)] = -1;
+  for (const std::string& name : source.recipe().file->InputNames()) positions_[name] = -1;
+  for (const std::string& name : source.recipe().cut.inputs) positions_[canonical_(name)] = -1;
   for (int i = 0; i < std::ssize(program_->inputs()); ++i)
     positions_[program_->inputs()[i].name] = i;
 }
@@ -108,7 +107,7 @@ absl::StatusOr<Session::State::Feeds> Session::State::Arrange(
   Feeds values(ports.size());
   for (const NamedValue& feed : feeds) {
     auto found = positions_.find(feed.name);
-    if (found == positions_.end()) found = positions_.find(file_->Canonical(feed.name));
+    if (found == positions_.end()) found = positions_.find(canonical_(feed.name));
     if (found == positions_.end()) {
       const std::string hint = Suggestion(feed.name, Names(ports));
       return InvalidInput(
@@ -133,7 +132,7 @@ absl::StatusOr<size_t> Session::State::FindOutput(const std::string& name) const
     if (ports[i].name == name) return i;
   }
   for (size_t i = 0; i < ports.size(); ++i) {
-    if (file_->Canonical(ports[i].name) == file_->Canonical(name)) return i;
+    if (canonical_(ports[i].name) == canonical_(name)) return i;
   }
   const std::string hint = Suggestion(name, Names(ports));
   return InvalidInput("the session has no output ", Quoted{name},
@@ -202,7 +201,7 @@ MemoryEstimate Session::State::EstimateMemory(
   for (const auto& [name, shape] : input_shapes) feeds.push_back({name, Hollow(shape)});
   for (const ValueInfo& input : program_->input_infos()) {
     const bool is_given = std::any_of(feeds.begin(), feeds.end(), [&](const NamedValue& feed) {
-      return feed.name == input.name || file_->Canonical(feed.name) == input.name;
+      return feed.name == input.name || canonical_(feed.name) == input.name;
     });
     if (const std::optional<Value> value = OnlyPossible(input); value && !is_given) {
       feeds.push_back({input.name, *value});

@@ -33,7 +33,7 @@ class Session::State {
  private:
   RunContext NextContext(const RunOptions& options) const;
 
-  std::shared_ptr<const ModelFile> file_;  // For its spelling of names.
+  NameSpelling canonical_;
   Workers workers_;
   bool flushes_subnormals_;
   std::shared_ptr<Budget> budget_;  // Null if there is no limit.

@@ -11,6 +11,7 @@
 
 #include "api/front_end.h"
 #include "frieze/frieze.h"
+#include "tests/api/failure.h"
 #include "tests/loaders/model_text.h"
 #include "tests/loaders/onnx_text.h"
 #include "tests/support/ops.h"
@@ -72,16 +73,6 @@ std::string Bits(const Outputs& outputs) {
     bits.append(static_cast<const char*>(tensor.data()), tensor.byte_size());
   }
   return bits;
-}
-
-template <class F>
-std::string Failure(const F& f) {
-  try {
-    f();
-  } catch (const Error& error) {
-    return frieze::Outcome(MakeStatus(error.code(), error.what()));
-  }
-  return "ok";
 }
 
 std::string Try(const Session& session, const Shape& shape, const RunOptions& options = {}) {

@@ -124,5 +124,34 @@ TEST(SourceFiles, NoticeAFileThatHasChanged) {
   EXPECT_THAT(Failure([&] { tooling::SourceFiles(model); }), HasSubstr("changed"));
 }
 
+// A File owns the descriptor, or the bytes.
+TEST(Session, KeepsNoneOfTheModelsFiles) {
+  const std::function<Model()> sources[] = {
+      [] { return Model::FromBytes(Binary()); },
+      [] { return Model::Load(WriteScratchFile("binary.onnx", Binary())); },
+      [] { return Model::FromBytes(WithExternalData(), ScratchPath("external")); }};
+  for (const auto& load : sources) {
+    for (const bool optimize : {false, true}) {
+      std::optional<Model> model = load();
+      const Session session(*model, {.optimize = optimize});
+      std::vector<std::weak_ptr<const File>> files = {
+          ModelAccess::state(*model).recipe().file->file()};
+      for (const auto& [path, file] : files[0].lock()->directory().files()) files.push_back(file);
+      model.reset();
+      for (const auto& file : files) EXPECT_TRUE(file.expired());
+      EXPECT_EQ(Last(session), kRows);
+    }
+  }
+}
+
+TEST(Session, ExplainsAConflictWithAWeightThatItHasDropped) {
+  const Session session(Model::FromBytes(Binary()).WithShapes({{"x", {"n"}}}));
+  EXPECT_THAT(
+      Failure([&] {
+        session.Run({{"x", Tensor(DType::kFloat32, {3})}});
+      }),
+      AllOf(StartsWith("invalid input"), HasSubstr("the model requires n"), HasSubstr("1000")));
+}
+
 }  // namespace
 }  // namespace frieze::test
