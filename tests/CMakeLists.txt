@@ -43,6 +43,10 @@ frieze_tests(loaders frieze_loaders test_support)
 frieze_tests(api test_support)
 target_sources(api_test PRIVATE loaders/model_text.cc)
 
+# Against the shared library, as its users have it.
+frieze_tests(c_api Frieze::frieze)
+add_subdirectory(package)
+
 find_package(nlohmann_json REQUIRED)
 frieze_tests(cli frieze_api absl::str_format absl::strings nlohmann_json::nlohmann_json)
 add_dependencies(cli_test frieze_cli)

@@ -11,13 +11,13 @@ set(vocabulary "frieze/(dtype|error|export|tensor|value)\\.h$")
 set(protobuf "google/protobuf/|frieze/.*\\.pb\\.h$")
 set(highway "hwy/")
 set(core "core/|${vocabulary}")
-set(standard "[a-z_]+$")
+set(standard "[a-z_]+$|std[a-z]+\\.h$")
 # What is not ours, and is not kept to one room, may be included anywhere but in include/.
-set(guarded "(frieze|proto|core|inference|kernels|ops|loaders|passes|runtime|api|cli|tests)/")
+set(guarded "(frieze|proto|core|inference|kernels|ops|loaders|passes|runtime|api|c_api|cli|tests)/")
 string(APPEND guarded "|\\.\\./|${protobuf}|${highway}")
 
 # What each room may include, besides itself.
-set(rooms include core inference kernels ops loaders passes runtime api cli)
+set(rooms include core inference kernels ops loaders passes runtime api c_api cli)
 set(include_may "${public}|${standard}")
 set(core_may "${vocabulary}")
 set(inference_may "${core}")
@@ -27,6 +27,7 @@ set(loaders_may "${core}|ops/|${protobuf}")
 set(passes_may "${core}|inference/|ops/")
 set(runtime_may "${core}|inference/")
 set(api_may "${public}|(core|inference|kernels|ops|loaders|passes|runtime)/")
+set(c_api_may "${public}")
 set(cli_may "${public}|api/(cost|front_end|neighbours|tooling)\\.h$")
 
 # An op's header is read by the loaders and the passes, so it must bring neither the solver nor the
