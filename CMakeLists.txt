@@ -28,7 +28,7 @@ if(NOT FRIEZE_KERNELS_ONLY)
   endif()
 
   # These rooms are long and run once, and their code is much of a small model's memory.
-  foreach(room loaders passes cli)
+  foreach(room loaders passes command)
     if(TARGET frieze_${room})
       target_compile_options(frieze_${room} PRIVATE $<$<CONFIG:Release>:-Os>)
     endif()

@@ -1,14 +1,19 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+# All but main() is a library, which the Python package holds too.
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
-add_executable(frieze_cli ${sources})
-target_link_libraries(frieze_cli PRIVATE frieze_api absl::str_format absl::strings absl::time
-                                         CLI11::CLI11 nlohmann_json::nlohmann_json)
-set_target_properties(frieze_cli PROPERTIES OUTPUT_NAME frieze
-                                            RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+add_library(frieze_command OBJECT ${sources})
+target_link_libraries(frieze_command PUBLIC frieze_api
+  PRIVATE absl::str_format absl::strings absl::time CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(flags.cc PROPERTIES
                             COMPILE_DEFINITIONS FRIEZE_VERSION="${PROJECT_VERSION}")
+
+add_executable(frieze_cli main.cc)
+target_link_libraries(frieze_cli PRIVATE frieze_command)
+set_target_properties(frieze_cli PROPERTIES OUTPUT_NAME frieze
+                                            RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 if(FRIEZE_STATIC_PROGRAM)
   # The program then maps one file in place of some forty, which is a sixth of the memory that a

@@ -29,21 +29,28 @@ Diagnostic NotAccepted(const tooling::Acceptance& acceptance) {
 
 }  // namespace
 
-Result Check(const Options& options) {
-  RefuseToOverwriteModel(options, "--annotate", options.annotate);
-  RefuseToOverwriteModel(options, "--html", options.html);
-  const Model model = OpenModel(options);
-  Checked checked = {.report = model.Check(), .list_tensors = options.all};
-  Result result = {.diagnostics = std::exchange(checked.report.diagnostics, {})};
+Result ResultOf(Report report) {
+  Result result = {.diagnostics = std::exchange(report.diagnostics, {})};
   for (Diagnostic& diagnostic : result.diagnostics) {
     if (diagnostic.code != "unsupported") continue;
     diagnostic.severity = Diagnostic::Severity::kError;
     result.status = ExitStatus::kUnsupported;
   }
+  if (!report.ok) result.status = ExitStatus::kMisfit;
+  result.findings = Checked{.report = std::move(report)};
+  return result;
+}
+
+Result Check(const Options& options) {
+  RefuseToOverwriteModel(options, "--annotate", options.annotate);
+  RefuseToOverwriteModel(options, "--html", options.html);
+  const Model model = OpenModel(options);
+  Result result = ResultOf(model.Check());
+  auto& checked = std::get<Checked>(result.findings);
+  checked.list_tensors = options.all;
 
   // Past a conflict, the shapes are not to be built on.
   const bool sound = checked.report.ok;
-  if (!sound) result.status = ExitStatus::kMisfit;
   if (sound && !options.accepts.empty()) {
     checked.range = options.accepts;
     checked.acceptance = BlamingTheCall([&] { return tooling::Accepts(model, options.accepts); });
@@ -62,7 +69,6 @@ Result Check(const Options& options) {
     BlamingTheCall([&] { tooling::WriteFile(options.html, page); });
     checked.written.push_back(options.html);
   }
-  result.findings = std::move(checked);
   return result;
 }
 

@@ -44,6 +44,18 @@ output { display: block; margin: .4rem 0; color: var(--dim); font-size: .85rem; 
 </style>
 )";
 
+// The page around it chooses the other colours, and the fonts.
+constexpr char kFragmentHead[] = R"(<div class="frieze-report">
+<style>
+div.frieze-report section h2 { margin: .8em 0 .2em; font-size: 1em; font-weight: bold; }
+div.frieze-report section table { margin: 0; }
+div.frieze-report section td { text-align: left; font-family: monospace; }
+div.frieze-report pre { padding-left: .9em; border-left: 3px solid; white-space: pre-wrap; }
+.frieze-report .good { color: #2da44e; } .frieze-report .warning { color: #bf8700; }
+.frieze-report .error { color: #e5484d; }
+</style>
+)";
+
 constexpr char kSearchBox[] =
     R"(<input type="search" aria-label="Search" placeholder="Search by name, dtype or size">
 <output></output>
@@ -121,18 +133,18 @@ std::string Messages(const std::vector<Diagnostic>& diagnostics, Diagnostic::Sev
   return out;
 }
 
-}  // namespace
+std::string Verdict(const Report& report, const std::vector<Diagnostic>& diagnostics) {
+  const bool has_errors = !Messages(diagnostics, Diagnostic::Severity::kError).empty();
+  const char* verdict = !report.ok   ? R"(<b class="error">Has conflicts</b>)"
+                        : has_errors ? R"(<b class="error">Has errors</b>)"
+                                     : R"(<b class="good">No conflicts</b>)";
+  return absl::StrCat("<p>", verdict, " &middot; ", ResolvedText(report), "</p>");
+}
 
-std::string HtmlPage(const std::string& title, const Checked& checked,
-                     const std::vector<Diagnostic>& diagnostics) {
+std::string Sections(const Checked& checked, const std::vector<Diagnostic>& diagnostics) {
   const Report& report = checked.report;
-  const std::string errors = Messages(diagnostics, Diagnostic::Severity::kError);
-  const char* verdict = !report.ok       ? R"(<b class="error">Has conflicts</b>)"
-                        : errors.empty() ? R"(<b class="good">No conflicts</b>)"
-                                         : R"(<b class="error">Has errors</b>)";
-  return absl::StrCat(kHead, "<title>", Escaped(title), "</title>\n<header><h1>", Escaped(title),
-                      "</h1>\n<p>", verdict, " &middot; ", ResolvedText(report), "</p></header>\n",
-                      Section(report.ok ? "Errors" : "Conflicts", errors),
+  return absl::StrCat(Section(report.ok ? "Errors" : "Conflicts",
+                              Messages(diagnostics, Diagnostic::Severity::kError)),
                       Section("Warnings", Messages(diagnostics, Diagnostic::Severity::kWarning)),
                       Section("Inputs", Values(report.inputs)),
                       Section("Outputs", Values(report.outputs)),
@@ -140,8 +152,22 @@ std::string HtmlPage(const std::string& title, const Checked& checked,
                       Section("Assumed by the shapes shown", Conditions(report.assumptions)),
                       Section("Sizes that depend on data", Conditions(Variations(report))),
                       Section("Checked only at run time", Nodes(report.unchecked)),
-                      Section("Findings", Findings(checked)),
-                      Section("Tensors", kSearchBox + Values(report.tensors)), kSearchScript);
+                      Section("Findings", Findings(checked)));
+}
+
+}  // namespace
+
+std::string HtmlPage(const std::string& title, const Checked& checked,
+                     const std::vector<Diagnostic>& diagnostics) {
+  return absl::StrCat(
+      kHead, "<title>", Escaped(title), "</title>\n<header><h1>", Escaped(title), "</h1>\n",
+      Verdict(checked.report, diagnostics), "</header>\n", Sections(checked, diagnostics),
+      Section("Tensors", kSearchBox + Values(checked.report.tensors)), kSearchScript);
+}
+
+std::string HtmlFragment(const Checked& checked, const std::vector<Diagnostic>& diagnostics) {
+  return absl::StrCat(kFragmentHead, Verdict(checked.report, diagnostics), "\n",
+                      Sections(checked, diagnostics), "</div>\n");
 }
 
 }  // namespace frieze::cli

@@ -12,6 +12,9 @@ namespace frieze::cli {
 std::string HtmlPage(const std::string& title, const Checked& checked,
                      const std::vector<Diagnostic>& diagnostics);
 
+// The same without the list of tensors, to stand inside another page such as a notebook.
+std::string HtmlFragment(const Checked& checked, const std::vector<Diagnostic>& diagnostics);
+
 }  // namespace frieze::cli
 
 #endif  // FRIEZE_CLI_HTML_H_

@@ -15,6 +15,9 @@ Result Run(const Options& options);
 Result Bench(const Options& options);
 Result ListOps(const Options& options);
 
+// What `check` makes of a report, given no flags.
+Result ResultOf(Report report);
+
 }  // namespace frieze::cli
 
 #endif  // FRIEZE_CLI_VERBS_H_
