@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Frieze VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "An inference engine for frozen TensorFlow and ONNX models")
 
+option(FRIEZE_BUILD_PYTHON "Build the Python package" OFF)
 option(FRIEZE_BUILD_TESTS "Build the tests" OFF)
 option(FRIEZE_KERNELS_ONLY "Build only the core and the kernels, which need few libraries" OFF)
 option(FRIEZE_STATIC_PROGRAM "Link protobuf, abseil and the C++ library into the program" OFF)
@@ -43,4 +44,8 @@ endif()
 if(FRIEZE_BUILD_TESTS AND PROJECT_IS_TOP_LEVEL)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+if(FRIEZE_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()

@@ -1,20 +1,24 @@
 # Thin wrappers over the CMake presets. On Debian, each first installs the packages that it lacks.
 #
-#   make           the program, as build/release/frieze
-#   make demo      check and run the two models in examples/
-#   make test      all tests; FRIEZE_CASES=FOLDER:FOLDER adds folders of recorded cases
-#   make test-arm  the kernels' tests, built for 64-bit Arm and run under QEMU
-#   make bench     time the kernels, and race the peers; or only bench-kernels, or bench-race
-#   make lint      clang-format, clang-tidy, ruff and mypy
-#   make clean     remove what was built
+#   make             the program, as build/release/frieze
+#   make demo        check and run the two models in examples/
+#   make test        all tests; FRIEZE_CASES=FOLDER:FOLDER adds folders of recorded cases
+#   make wheel       the Python package, with the libraries that it needs, in build/dist
+#   make test-wheel  the Python tests on that wheel, installed in a fresh environment
+#   make test-arm    the kernels' tests, built for 64-bit Arm and run under QEMU
+#   make bench       time the kernels, and race the peers; or only bench-kernels, or bench-race
+#   make lint        clang-format, clang-tidy, ruff and mypy
+#   make clean       remove what was built
 
 PRESET ?= release
 FRIEZE := build/$(PRESET)/frieze
 CONFIGURE := cmake --preset $(PRESET) --log-level=WARNING
 BUILD := cmake --build --preset $(PRESET)
+# Also the Python package, which is left in build/PRESET/python/site for PYTHONPATH.
+CONFIGURE_ALL := $(CONFIGURE) -DFRIEZE_BUILD_PYTHON=ON -DPython_EXECUTABLE=$$(tools/python-env)/bin/python
 CTEST := ctest --parallel $(shell getconf _NPROCESSORS_ONLN) --progress
 
-.PHONY: all demo test test-arm bench bench-kernels bench-race lint clean
+.PHONY: all demo test wheel test-wheel test-arm bench bench-kernels bench-race lint clean
 .NOTPARALLEL:
 
 all:
@@ -26,10 +30,17 @@ demo: all
 	@examples/demo $(FRIEZE)
 
 test:
-	@tools/install-packages build test
-	$(CONFIGURE)
+	@tools/install-packages build python test
+	$(CONFIGURE_ALL)
 	$(BUILD)
 	$(CTEST) --preset $(PRESET)
+
+wheel:
+	@tools/install-packages build python
+	tools/wheel build/dist
+
+test-wheel: wheel
+	tools/test-wheel build/dist/*.whl
 
 # QEMU 7.2 itself aborts when a forked child starts a thread, so that one test is left out.
 test-arm:
@@ -54,8 +65,8 @@ bench-race: all
 
 # clang-tidy needs the headers that protoc writes.
 lint:
-	@tools/install-packages build bench lint
-	$(CONFIGURE)
+	@tools/install-packages build python bench lint
+	$(CONFIGURE_ALL)
 	$(BUILD) --target frieze_proto
 	tools/lint build/$(PRESET)
 

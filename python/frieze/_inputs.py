@@ -1,0 +1,112 @@
+"""Brings whatever a caller feeds into the few forms that the extension reads."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from frieze import _native
+from frieze._dtypes import DLPACK_NAMES, numpy_dtype
+from frieze._errors import InvalidInputError
+from frieze._report import ValueInfo
+
+# A dense array, or a kind and its items.
+Prepared = NDArray[Any] | tuple[str, list["Prepared"]]
+
+# For Python's own numbers where the model declares no dtype, by NumPy's letter for their kind.
+_DEFAULT_DTYPES = {"f": "float32", "c": "complex64", "U": "string", "S": "string"}
+
+
+class Feeder:
+    """Knows what each of a session's inputs is to be."""
+
+    def __init__(self, inputs: tuple[ValueInfo, ...], canonical: Callable[[str], str]) -> None:
+        self._inputs = {info.name: info for info in inputs}
+        self._canonical = canonical
+        self.optionals = [info.name for info in inputs if info.kind == "optional"]
+
+    def completed(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
+        """Puts each optional in a box, since the extension takes a bare array for a tensor."""
+        if not isinstance(inputs, Mapping):
+            raise InvalidInputError(
+                f"inputs are given as a dict with the keys {list(self._inputs)}, "
+                f"and not as a {type(inputs).__name__}"
+            )
+        return {**inputs, **{name: (inputs.get(name),) for name in self.optionals}}
+
+    def prepare(self, name: str, value: Any) -> Prepared:
+        info = self._inputs.get(name) or self._inputs.get(self._canonical(name))
+        try:
+            return _value(value, info.kind, info.dtype) if info else _item(value, None)
+        except (BufferError, OverflowError, RuntimeError, TypeError, ValueError) as error:
+            raise InvalidInputError(f'input "{name}" cannot be read: {error}') from error
+
+
+def _value(value: Any, kind: str, dtype: str | None) -> Prepared:
+    if kind == "optional":
+        (item,) = value
+        if item is None:
+            return kind, []
+        is_sequence = isinstance(item, list | tuple) and all(map(_is_array, item))
+        return kind, [_value(item, "sequence" if is_sequence else "tensor", dtype)]
+    if kind == "sequence" and isinstance(value, list | tuple):
+        return kind, [_item(item, dtype) for item in value]
+    return _item(value, dtype)
+
+
+def _item(value: Any, dtype: str | None) -> Prepared:
+    if isinstance(value, Mapping):
+        keys = _tensor(list(value), None if value else "int64")
+        return "map", [keys, _tensor(list(value.values()), dtype)]
+    return _tensor(value, dtype)
+
+
+def _is_array(value: Any) -> bool:
+    return isinstance(value, np.ndarray) or hasattr(value, "__dlpack__")
+
+
+def _tensor(value: Any, dtype: str | None) -> NDArray[Any]:
+    """What has a dtype of its own keeps it. Python's own values take the model's."""
+    if isinstance(value, np.ndarray):
+        array = value
+    elif isinstance(value, np.generic):
+        array = np.asarray(value)
+    elif isinstance(value, list | tuple | int | float | complex | str | bytes):
+        array = _literal(value, dtype)
+    elif hasattr(value, "__dlpack__"):
+        array = _from_dlpack(value)
+    else:
+        array = np.asarray(value)
+        if array.dtype == object and array.ndim == 0:
+            raise TypeError(f"a {type(value).__name__} is not a tensor")
+    is_text = array.dtype.kind in "OSTU"
+    return np.require(array, object if is_text else array.dtype.newbyteorder("="), ["C", "A"])
+
+
+def _literal(value: Any, dtype: str | None) -> NDArray[Any]:
+    if dtype == "string":
+        return np.array(value, dtype=object)  # NumPy's own strings would lose trailing NULs.
+    found = np.asarray(value)
+    if dtype is None:
+        default = _DEFAULT_DTYPES.get(found.dtype.kind)
+        return _literal(value, default) if default else found
+    wanted = numpy_dtype(dtype)
+    if found.dtype.kind in "OSTUMm" or (found.dtype.kind == "c" and wanted.kind != "c"):
+        raise ValueError(f"{dtype} cannot hold its elements")
+    with np.errstate(all="ignore"):
+        array = found.astype(wanted)
+    if "float" not in dtype and wanted.kind != "c" and not np.array_equal(array, found):
+        raise ValueError(f"{dtype} cannot hold {found[array != found].flat[0]}")
+    return array
+
+
+def _from_dlpack(exporter: Any) -> NDArray[Any]:
+    try:
+        return np.from_dlpack(exporter)
+    except (BufferError, RuntimeError) as refusal:
+        try:
+            code, bits = _native.dlpack_bits(exporter)
+            return bits.view(numpy_dtype(DLPACK_NAMES[code]))
+        except (BufferError, KeyError):
+            raise refusal from None
