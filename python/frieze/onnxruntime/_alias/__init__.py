@@ -1,0 +1,1 @@
+"""`install()` puts this folder on sys.path, for the processes that a program spawns."""
