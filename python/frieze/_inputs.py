@@ -94,11 +94,22 @@ def _literal(value: Any, dtype: str | None) -> NDArray[Any]:
     wanted = numpy_dtype(dtype)
     if found.dtype.kind in "OSTUMm" or (found.dtype.kind == "c" and wanted.kind != "c"):
         raise ValueError(f"{dtype} cannot hold its elements")
+    if wanted.kind in "iu" and found.dtype.kind == "f":
+        return _integers(value, wanted)
     with np.errstate(all="ignore"):
         array = found.astype(wanted)
     if "float" not in dtype and wanted.kind != "c" and not np.array_equal(array, found):
         raise ValueError(f"{dtype} cannot hold {found[array != found].flat[0]}")
     return array
+
+
+def _integers(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
+    """Reads them one by one, since NumPy rounds a list such as [2**63 + 1, 1] to floats."""
+    numbers, limits = np.array(value, dtype=object), np.iinfo(dtype)
+    for number in numbers.flat:
+        if not (float(number).is_integer() and limits.min <= int(number) <= limits.max):
+            raise ValueError(f"{dtype} cannot hold {number}")
+    return numbers.astype(dtype)
 
 
 def _from_dlpack(exporter: Any) -> NDArray[Any]:

@@ -85,6 +85,14 @@ def test_any_form_of_a_scalar(given):
     assert (type(y), y.shape, y.dtype, y) == (np.ndarray, (), np.int64, 7)
 
 
+@pytest.mark.parametrize(
+    ("declared", "given"),
+    [("uint64[N]", [2**63 + 1, 1]), ("uint64[N]", [2**64 - 1, 0]), ("int64[N]", [2**53 + 1, 1.0])],
+)
+def test_large_integers_keep_every_bit(declared, given):
+    assert identity(declared).run({"x": given})["y"].tolist() == given
+
+
 def test_torch_tensors():
     torch = pytest.importorskip("torch")
     matrix = torch.arange(6).reshape(2, 3).T
