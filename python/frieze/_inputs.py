@@ -24,16 +24,20 @@ class Feeder:
     def __init__(self, inputs: tuple[ValueInfo, ...], canonical: Callable[[str], str]) -> None:
         self._inputs = {info.name: info for info in inputs}
         self._canonical = canonical
-        self.optionals = [info.name for info in inputs if info.kind == "optional"]
+        self._optionals = [info.name for info in inputs if info.kind == "optional"]
+        self.needs_completing = any(
+            info.kind == "optional" or info.dtype == "bool" for info in inputs
+        )
 
     def completed(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
-        """Puts each optional in a box, since the extension takes a bare array for a tensor."""
+        """Boxes optionals and mends bools, since the extension takes a bare array as it is."""
         if not isinstance(inputs, Mapping):
             raise InvalidInputError(
                 f"inputs are given as a dict with the keys {list(self._inputs)}, "
                 f"and not as a {type(inputs).__name__}"
             )
-        return {**inputs, **{name: (inputs.get(name),) for name in self.optionals}}
+        mended = {name: _zeros_and_ones(value) for name, value in inputs.items()}
+        return mended | {name: (inputs.get(name),) for name in self._optionals}
 
     def prepare(self, name: str, value: Any) -> Prepared:
         info = self._inputs.get(name) or self._inputs.get(self._canonical(name))
@@ -66,6 +70,15 @@ def _is_array(value: Any) -> bool:
     return isinstance(value, np.ndarray) or hasattr(value, "__dlpack__")
 
 
+def _zeros_and_ones(value: Any) -> Any:
+    """NumPy takes any byte but 0 for True, and Pillow's masks hold 255. Kernels need 1."""
+    if isinstance(value, np.ndarray) and value.dtype == bool:
+        raw = np.asarray(value).view(np.uint8)
+        if raw.max(initial=0) > 1:
+            return raw.astype(bool)
+    return value
+
+
 def _tensor(value: Any, dtype: str | None) -> NDArray[Any]:
     """What has a dtype of its own keeps it. Python's own values take the model's."""
     if isinstance(value, np.ndarray):
@@ -80,6 +93,7 @@ def _tensor(value: Any, dtype: str | None) -> NDArray[Any]:
         array = np.asarray(value)
         if array.dtype == object and array.ndim == 0:
             raise TypeError(f"a {type(value).__name__} is not a tensor")
+    array = _zeros_and_ones(array)
     is_text = array.dtype.kind in "OSTU"
     return np.require(array, object if is_text else array.dtype.newbyteorder("="), ["C", "A"])
 

@@ -121,7 +121,7 @@ class Session:
         seed: This run's random draws then depend on nothing else.
         """
         feeder = self._feeder
-        if type(inputs) is not dict or feeder.optionals:
+        if type(inputs) is not dict or feeder.needs_completing:
             inputs = feeder.completed(inputs)
         if isinstance(outputs, str):
             raise InvalidInputError(f"outputs is a list of names: write [{outputs!r}]")

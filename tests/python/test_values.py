@@ -93,6 +93,13 @@ def test_large_integers_keep_every_bit(declared, given):
     assert identity(declared).run({"x": given})["y"].tolist() == given
 
 
+@pytest.mark.parametrize("wrap", [np.asarray, Exporter])
+def test_any_byte_but_zero_is_true(wrap):
+    runner = session("g (bool[N] x) => (float[N] y) {y = Cast <to = 1> (x)}")
+    mask = np.array([0, 1, 2, 255], np.uint8).view(bool)
+    assert runner.run({"x": wrap(mask)})["y"].tolist() == [0, 1, 1, 1]
+
+
 def test_torch_tensors():
     torch = pytest.importorskip("torch")
     matrix = torch.arange(6).reshape(2, 3).T
