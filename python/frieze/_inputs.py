@@ -41,6 +41,8 @@ class Feeder:
 
     def prepare(self, name: str, value: Any) -> Prepared:
         info = self._inputs.get(name) or self._inputs.get(self._canonical(name))
+        if info is None and value is None:
+            return "optional", []  # No output needs it, or else the session will refuse its name.
         try:
             return _value(value, info.kind, info.dtype) if info else _item(value, None)
         except (BufferError, OverflowError, RuntimeError, TypeError, ValueError) as error:

@@ -433,3 +433,8 @@ def test_type_helper():
     assert TypeHelper.ort_type_to_onnx_type("tensor(int64)") == onnx.TensorProto.INT64
     with pytest.raises(ValueError, match="seq"):
         TypeHelper.ort_type_to_numpy_type("seq(tensor(float))")
+
+
+def test_an_optional_that_no_output_needs_may_be_left_out(ort):
+    session = start(ort, "g (float[N, 3] x, optional(float) spare) => (float[N, 3] y) {y = Neg(x)}")
+    assert_array_equal(session.run(None, {"x": X}), [-X])

@@ -185,6 +185,13 @@ def test_sequences():
     assert runner.run({"x": []}) == {"y": []}
 
 
+def test_an_optional_that_no_output_needs():
+    runner = session("g (float x, optional(float) spare) => (float y) {y = Neg(x)}")
+    assert runner.run({"x": 1, "spare": None}) == {"y": -1}
+    with pytest.raises(frieze.InvalidInputError, match='no input "spar"'):
+        runner.run({"x": 1, "spar": None})
+
+
 def test_optionals():
     runner = identity("optional(float[N])")
     assert runner.run({"x": None}) == runner.run({}) == {"y": None}
