@@ -438,3 +438,10 @@ def test_type_helper():
 def test_an_optional_that_no_output_needs_may_be_left_out(ort):
     session = start(ort, "g (float[N, 3] x, optional(float) spare) => (float[N, 3] y) {y = Neg(x)}")
     assert_array_equal(session.run(None, {"x": X}), [-X])
+
+
+def test_an_output_that_is_listed_twice_keeps_both_places(ort):
+    outputs = "float[N, 3] y, float[N, 3] y, float[N, 3] z"
+    session = start(ort, f"g (float[N, 3] x) => ({outputs}) {{y = Neg(x) z = Abs(x)}}")
+    assert [arg.name for arg in session.get_outputs()] == ["y", "y", "z"]
+    assert_array_equal(session.run(None, {"x": X}), [-X, -X, X])

@@ -156,7 +156,7 @@ class InferenceSession:
                 raise _errors.InvalidArgument(
                     f"the model has no output {name!r}, only {list(self._outputs)}"
                 )
-        return list(names or self._outputs)
+        return list(names or (port.name for port in self._declared.outputs))
 
     def _prepare(self, given: Feed) -> tuple[frieze.Session, dict[str, Any]]:
         """The session that takes these inputs, and all that it is to be fed."""
@@ -200,7 +200,7 @@ class InferenceSession:
     def get_outputs(self) -> list[NodeArg]:
         return [
             NodeArg(port.name, self._output_type(port), partial(self._output_shape, port))
-            for port in self._outputs.values()
+            for port in self._declared.outputs
         ]
 
     def get_modelmeta(self) -> ModelMetadata:
