@@ -38,6 +38,8 @@ struct ShapeCall::State {
   Solver& solver;
   const Attributes& attributes;
   Dimension::State::Mark mark = std::make_shared<char>();
+  // An element was asked for and is not known, as in an estimate of memory, which has only sizes.
+  mutable bool lacks_an_element = false;
 };
 
 struct KernelCall::State {
@@ -92,8 +94,9 @@ void StateOutput(const ShapeCall::State& call, int i, const TensorType& type) {
     for (const Dimension& size : *type.shape()) dims.push_back(call.Take(size));
     s.Equal(s.output(i).shape(), dims);
   }
-  s.Require(!s.concrete() || (type.shape() && Constants(dims)), "gets no whole shape for output ",
-            i, " from its shape function, though every input's is known");
+  if (!s.concrete() || call.lacks_an_element) return;
+  s.Require(type.shape() && Constants(dims), "gets no whole shape for output ", i,
+            " from its shape function, though every input's is known");
 }
 
 struct Custom {
@@ -235,6 +238,7 @@ Dimension ShapeCall::element(int i, int64_t index) const {
     found = elements[index];
   });
   state_->StopIfFailed();
+  state_->lacks_an_element |= !found.constant();
   return state_->Give(found);
 }
 

@@ -178,6 +178,7 @@ TEST(CustomOp, IsSizedByAnElementOnEachRun) {
   EXPECT_EQ(Answer(session, {1}), R"(string[1] "*")");
   EXPECT_THAT(Answer(session, {-1}), HasSubstr("the size -1"));
   EXPECT_THAT(Answer(session, {}), HasSubstr("there is no element 0"));
+  EXPECT_FALSE(session.EstimateMemory({{"x", {1}}}).complete);
 
   const Model sized = Onnx(Step("Shape", {"x"}, {"n"}) + Use({"", "n"}, {"y"}), stars);
   EXPECT_EQ(TypeText(sized.WithShapes({{"x", {"n"}}}).outputs()[0]), "string[n]");
