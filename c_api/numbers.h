@@ -54,6 +54,18 @@ constexpr frieze_dtype ToC(DType dtype) {
     case DType::kComplex64: return FRIEZE_COMPLEX64;
     case DType::kComplex128: return FRIEZE_COMPLEX128;
     case DType::kString: return FRIEZE_STRING;
+    case DType::kFloat8E4M3FN: return FRIEZE_FLOAT8_E4M3FN;
+    case DType::kFloat8E4M3FNUZ: return FRIEZE_FLOAT8_E4M3FNUZ;
+    case DType::kFloat8E5M2: return FRIEZE_FLOAT8_E5M2;
+    case DType::kFloat8E5M2FNUZ: return FRIEZE_FLOAT8_E5M2FNUZ;
+    case DType::kFloat8E8M0: return FRIEZE_FLOAT8_E8M0;
+    case DType::kFloat6E2M3: return FRIEZE_FLOAT6_E2M3;
+    case DType::kFloat6E3M2: return FRIEZE_FLOAT6_E3M2;
+    case DType::kFloat4E2M1: return FRIEZE_FLOAT4_E2M1;
+    case DType::kInt4: return FRIEZE_INT4;
+    case DType::kUInt4: return FRIEZE_UINT4;
+    case DType::kInt2: return FRIEZE_INT2;
+    case DType::kUInt2: return FRIEZE_UINT2;
   }
   return FRIEZE_UNKNOWN_DTYPE;
 }

@@ -28,6 +28,18 @@ constexpr auto kRows = std::to_array<Row>({
     {"complex64", 64},
     {"complex128", 128},
     {"string", 8 * sizeof(std::string)},
+    {"float8_e4m3fn", 8},
+    {"float8_e4m3fnuz", 8},
+    {"float8_e5m2", 8},
+    {"float8_e5m2fnuz", 8},
+    {"float8_e8m0fnu", 8},
+    {"float6_e2m3fn", 8},
+    {"float6_e3m2fn", 8},
+    {"float4_e2m1fn", 8},
+    {"int4", 8},
+    {"uint4", 8},
+    {"int2", 8},
+    {"uint2", 8},
 });
 
 }  // namespace

@@ -20,6 +20,8 @@ constexpr bool IsInteger(DType t) { return IsSigned(t) || IsUnsigned(t); }
 constexpr bool IsHalf(DType t) { return t == DType::kFloat16 || t == DType::kBFloat16; }
 constexpr bool IsFloat(DType t) { return t >= DType::kFloat16 && t <= DType::kFloat64; }
 constexpr bool IsComplex(DType t) { return t == DType::kComplex64 || t == DType::kComplex128; }
+// These only store numbers, and are in none of the classes above or the sets below.
+constexpr bool IsNarrow(DType t) { return t > DType::kString; }
 
 inline size_t ElementBytes(DType dtype) { return BitWidth(dtype) / 8; }
 

@@ -29,9 +29,23 @@ enum class DType : uint8_t {
   kComplex64,
   kComplex128,
   kString,  // Each element is a std::string of arbitrary bytes.
+
+  // The narrow dtypes. Each element is a `Narrow`.
+  kFloat8E4M3FN,
+  kFloat8E4M3FNUZ,
+  kFloat8E5M2,
+  kFloat8E5M2FNUZ,
+  kFloat8E8M0,
+  kFloat6E2M3,
+  kFloat6E3M2,
+  kFloat4E2M1,
+  kInt4,
+  kUInt4,
+  kInt2,
+  kUInt2,
 };
 
-// NumPy's name for it, such as "float32"; or "bfloat16" or "string".
+// Its name in NumPy or ml_dtypes, such as "float32" or "float8_e5m2"; or "string".
 FRIEZE_API std::string_view Name(DType dtype);
 
 // The bits that one element takes in a tensor's memory.
@@ -43,6 +57,13 @@ struct Float16 {
 };
 struct BFloat16 {
   uint16_t bits;
+};
+
+// Storage for a narrow dtype: a whole byte, with the element in its low bits and zeros above.
+template <DType kOf>
+struct Narrow {
+  static constexpr DType kDType = kOf;
+  uint8_t bits;
 };
 
 // The dtype whose elements are of the C++ type T.
@@ -65,6 +86,7 @@ constexpr DType DTypeOf() {
   else if constexpr (std::is_same_v<T, std::complex<float>>) return DType::kComplex64;
   else if constexpr (std::is_same_v<T, std::complex<double>>) return DType::kComplex128;
   else if constexpr (std::is_same_v<T, std::string>) return DType::kString;
+  else if constexpr (requires { T::kDType; }) return T::kDType;
   else static_assert(sizeof(T) == 0, "no dtype has elements of this type");
   // clang-format on
 }
