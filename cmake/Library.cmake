@@ -15,6 +15,8 @@ set(exports ${PROJECT_BINARY_DIR}/exports.map)
 configure_file(cmake/exports.map.in ${exports} @ONLY)
 target_link_options(frieze_library PRIVATE
                     LINKER:--version-script=${exports},--as-needed,--gc-sections)
+# The pool's threads outlive every session, so dlclose must leave their code where it is.
+target_link_options(frieze_library PRIVATE LINKER:-z,nodelete)
 # SOVERSION follows the C API, whose ABI does not break.
 set_target_properties(frieze_library PROPERTIES
   OUTPUT_NAME frieze EXPORT_NAME frieze VERSION ${PROJECT_VERSION} SOVERSION 0

@@ -1,6 +1,6 @@
 # Each test is a function in the script `run`. All but the last two use what the first installs.
 set(installed abi exports program cpp_example custom_op_example c_example c_only_project
-              own_protobuf other_protobuf)
+              plugin own_protobuf other_protobuf)
 foreach(test install ${installed} deb fetch_content)
   add_test(NAME package.${test}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${PROJECT_BINARY_DIR} ${test})
