@@ -5,6 +5,7 @@
 #   make test        all tests; FRIEZE_CASES=FOLDER:FOLDER adds folders of recorded cases
 #   make wheel       the Python package, with the libraries that it needs, in build/dist
 #   make test-wheel  the Python tests on that wheel, installed in a fresh environment
+#   make test-tsan   the tests of the public API, under ThreadSanitizer
 #   make test-arm    the kernels' tests, built for 64-bit Arm and run under QEMU
 #   make bench       time the kernels, and race the peers; or only bench-kernels, or bench-race
 #   make lint        clang-format, clang-tidy, ruff and mypy
@@ -18,7 +19,7 @@ BUILD := cmake --build --preset $(PRESET)
 CONFIGURE_ALL := $(CONFIGURE) -DFRIEZE_BUILD_PYTHON=ON -DPython_EXECUTABLE=$$(tools/python-env)/bin/python
 CTEST := ctest --parallel $(shell getconf _NPROCESSORS_ONLN) --progress
 
-.PHONY: all demo test wheel test-wheel test-arm bench bench-kernels bench-race lint clean
+.PHONY: all demo test wheel test-wheel test-tsan test-arm bench bench-kernels bench-race lint clean
 .NOTPARALLEL:
 
 all:
@@ -41,6 +42,13 @@ wheel:
 
 test-wheel: wheel
 	tools/test-wheel build/dist/*.whl
+
+# ThreadSanitizer cannot follow a forked child that starts a thread, so that one test is left out.
+test-tsan:
+	@tools/install-packages build test
+	cmake --preset threads --log-level=WARNING
+	cmake --build --preset threads --target api_test
+	build/threads/tests/api_test --gtest_brief=1 --gtest_filter='-*ForkedChild'
 
 # QEMU 7.2 itself aborts when a forked child starts a thread, so that one test is left out.
 test-arm:
