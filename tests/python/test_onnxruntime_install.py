@@ -48,6 +48,17 @@ def test_runs_a_script_and_the_processes_that_it_spawns(folder):
     assert (done.returncode, done.stdout) == (7, ANSWERS), done.stderr
 
 
+def test_a_script_sees_what_it_would_under_python(tmp_path):
+    (tmp_path / "app.py").write_text(
+        "import atexit, pickle, sys\n"
+        "class Job: pass\n"
+        "print(__file__, sys.argv, sys.path[0])\n"
+        "atexit.register(lambda: print(pickle.dumps(Job)))\n"
+    )
+    ours, plain = (python(*launch, "app.py", "-v", cwd=tmp_path) for launch in (LAUNCH, ()))
+    assert (ours.stdout, ours.stderr) == (plain.stdout, plain.stderr)
+
+
 def test_runs_a_module(folder):
     done = python(*LAUNCH, "-m", "app", "model.onnx", cwd=folder)
     assert (done.returncode, done.stdout) == (7, ANSWERS), done.stderr

@@ -4,6 +4,7 @@ import importlib.util
 import runpy
 import sys
 from pathlib import Path
+from types import ModuleType
 
 from frieze.onnxruntime import install
 
@@ -15,6 +16,19 @@ def _is_module(name: str) -> bool:
         return importlib.util.find_spec(name) is not None
     except (ImportError, ValueError):
         return False
+
+
+def _run_script(path: Path) -> None:
+    """As Python does, and runpy does not: __file__ is absolute, and __main__ outlasts the script.
+
+    Its threads and exit handlers may still pickle its classes.
+    """
+    if path.suffix != ".py" or path.is_dir():
+        runpy.run_path(str(path), run_name="__main__")  # It knows folders, archives and bytecode.
+        return
+    sys.modules["__main__"] = module = ModuleType("__main__")
+    module.__file__ = str(path)
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))
 
 
 def main(arguments: list[str]) -> int:
@@ -33,7 +47,7 @@ def main(arguments: list[str]) -> int:
             if not sys.flags.safe_path:
                 # Python put the current folder there, and a script expects its own.
                 sys.path[0] = str(Path(script).resolve().parent)
-            runpy.run_path(script, run_name="__main__")
+            _run_script(Path(script).absolute())
         case [script, *_] if not script.startswith("-"):
             print(f"there is no script {script!r}", USAGE, sep="\n", file=sys.stderr)
             return 2
