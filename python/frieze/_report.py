@@ -1,7 +1,7 @@
 """What the checker finds."""
 
-from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from frieze import _native
 from frieze._errors import InvalidInputError
@@ -93,14 +93,17 @@ class Report:
     unchecked: tuple[str, ...]
     """The nodes that leave a check on sizes to run time."""
     diagnostics: tuple[Diagnostic, ...]
-    _model: _native.Model = field(compare=False)
+    if TYPE_CHECKING:  # It is no field, so that dataclasses.asdict gives plain data.
+        _model: _native.Model
 
     @classmethod
     def _of(cls, model: _native.Model) -> Self:
         fields = model.check()
         for key, item in _ITEMS.items():
             fields[key] = tuple(item(*values) for values in fields[key])
-        return cls(**fields, _model=model)
+        report = cls(**fields)
+        object.__setattr__(report, "_model", model)
+        return report
 
     def accepts(self, shapes: Shapes) -> bool:
         """Whether the checker finds no conflict when these inputs have these shapes."""

@@ -1,5 +1,7 @@
 """Loading, selecting, checking and pickling."""
 
+import dataclasses
+import json
 import pickle
 import shutil
 
@@ -112,6 +114,14 @@ def test_report():
     assert not conflict.ok
     assert conflict.diagnostics[0].severity == "error"
     assert "the nearest are 4 and 6" in str(conflict)
+
+
+def test_a_report_can_be_written_as_json():
+    fields = json.loads(json.dumps(dataclasses.asdict(model(HALVED).check())))
+    assert fields["ok"]
+    assert fields["inputs"] == [
+        {"name": "image", "kind": "tensor", "dtype": "float32", "shape": [1, 1, "H", "W"]}
+    ]
 
 
 def test_names_stay_text_in_a_notebook():
