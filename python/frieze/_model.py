@@ -22,10 +22,14 @@ def check_pickle_version(version: int) -> None:
         raise UnsupportedError(f"this pickle is from a later Frieze than {_native.version}")
 
 
-def _names(what: str, names: Iterable[str] | None) -> list[str]:
+def names_of(what: str, names: Iterable[str] | None) -> list[str]:
     if isinstance(names, str):
         raise InvalidInputError(f"{what} is a list of names: write [{names!r}]")
-    return [] if names is None else list(names)
+    listed = [] if names is None else list(names)
+    for name in listed:
+        if not isinstance(name, str | bytes):
+            raise InvalidInputError(f"{what} is a list of names, and cannot hold {name!r}")
+    return listed
 
 
 class Model:
@@ -77,7 +81,7 @@ class Model:
         The outputs may be any tensors, and only what they need is loaded, checked and run.
         """
         return self._then(
-            "select", signature or "", _names("inputs", inputs), _names("outputs", outputs)
+            "select", signature or "", names_of("inputs", inputs), names_of("outputs", outputs)
         )
 
     def with_shapes(self, shapes: Mapping[str, Sequence[Size]]) -> Self:

@@ -1,7 +1,7 @@
 """Running a model."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from frieze import _native
 from frieze._errors import InvalidInputError
 from frieze._inputs import Feeder
-from frieze._model import PICKLE_VERSION, Model, check_pickle_version
+from frieze._model import PICKLE_VERSION, Model, check_pickle_version, names_of
 from frieze._report import ValueInfo
 from frieze._shapes import Shapes, concrete, whole
 
@@ -105,7 +105,7 @@ class Session:
         self,
         inputs: Mapping[str, Any],
         *,
-        outputs: Sequence[str] | None = None,
+        outputs: Iterable[str] | None = None,
         timeout: float | None = None,
         cancel: _native.Cancel | None = None,
         out: Mapping[str, NDArray[Any]] | None = None,
@@ -123,12 +123,14 @@ class Session:
         feeder = self._feeder
         if type(inputs) is not dict or feeder.needs_completing:
             inputs = feeder.completed(inputs)
-        if isinstance(outputs, str):
-            raise InvalidInputError(f"outputs is a list of names: write [{outputs!r}]")
+        if isinstance(timeout, str):
+            raise InvalidInputError(f"timeout is a number of seconds, and not {timeout!r}")
+        if cancel is not None and not isinstance(cancel, _native.Cancel):
+            raise TypeError(f"cancel is a frieze.Cancel, and not a {type(cancel).__name__}")
         return self._handle.run(
             inputs,
             feeder.prepare,
-            outputs,
+            None if outputs is None else names_of("outputs", outputs),
             timeout,
             cancel,
             None if out is None else dict(out),

@@ -56,6 +56,25 @@ def test_the_environment_gives_the_default_threads(monkeypatch, ort, omp, thread
     assert session(ADD, threads=2).threads == min(2, available)
 
 
+def test_outputs_may_be_any_collection_of_names():
+    runner = session(ADD)
+    for names in ({"sum"}, {"sum": 0}.keys(), iter(["sum"])):
+        assert list(runner.run({"a": [1], "b": [2]}, outputs=names)) == ["sum"]
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "words"),
+    [
+        ({"outputs": [0]}, frieze.InvalidInputError, "outputs is a list of names"),
+        ({"timeout": "200ms"}, frieze.InvalidInputError, "timeout is a number of seconds"),
+        ({"cancel": True}, TypeError, "cancel is a frieze.Cancel"),
+    ],
+)
+def test_an_option_of_the_wrong_type_is_named(options, error, words):
+    with pytest.raises(error, match=words):
+        session(ADD).run({"a": [1], "b": [2]}, **options)
+
+
 def test_timeout():
     runner = session(LOOP)
     for timeout in (0.01, 0, float("-inf")):
