@@ -13,10 +13,9 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import frieze
 import numpy as np
 from numpy.typing import NDArray
-
-import frieze
 
 LARGEST = (8, 512)
 
@@ -46,7 +45,8 @@ def memory_after(model: Path, random_sizes: int) -> tuple[float, float]:
     """The resident and the peak megabytes, after random sizes with the largest half-way."""
     session = frieze.Session(frieze.load(model))
     rng = np.random.default_rng(0)
-    shapes = [(int(n), int(k)) for n, k in rng.integers(1, LARGEST, (random_sizes, 2), endpoint=True)]
+    sizes = rng.integers(1, LARGEST, (random_sizes, 2), endpoint=True)
+    shapes = [(int(batch), int(length)) for batch, length in sizes]
     shapes.insert(random_sizes // 2, LARGEST)
     for shape in shapes:
         session.run(feed(session, shape))
