@@ -4,12 +4,14 @@
 #include <string_view>
 
 #include "core/op.h"
+#include "kernels/narrowing.h"
 
 namespace frieze {
 
 // Converts each element. kernels::CastLoop says what becomes of those that do not fit.
 struct Cast {
   DType to;
+  kernels::Narrowing narrowing = {};
 
   static constexpr Traits kTraits = {.pointwise = true};
   std::string_view name() const { return "Cast"; }
@@ -19,6 +21,8 @@ struct Cast {
 
 // Casts input 0 to the dtype of input 1.
 struct CastLike {
+  kernels::Narrowing narrowing = {};
+
   std::string_view name() const { return "CastLike"; }
   void Rules(Solver& s) const;
   EdgesOr Lower(Builder& b) const;

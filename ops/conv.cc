@@ -31,15 +31,17 @@ Convolution Conv::AsConvolution() const {
   return {window, layout, filter, activation, false, pad_before, winograd};
 }
 
-void Conv::Rules(Solver& s) const {
+Dim Conv::ShapeRules(Solver& s) const {
   const std::optional<FilterSizes> w = FilterRules(s, window, filter);
   if (w) {
     Dims x;
     for (int axis = 0; axis < std::ssize(w->taps) + 2; ++axis) x.push_back(s.input(0).dim(axis));
     s.Equal(s.output(0).shape(), ConvolvedShape(s, window, layout, x, *w));
   }
-  ProductRules(s, w ? w->outputs : Dim::Unknown());
+  return w ? w->outputs : Dim::Unknown();
 }
+
+void Conv::Rules(Solver& s) const { ProductRules(s, ShapeRules(s)); }
 
 KernelOr Conv::Bind(Binder& b) const { return BindConvolution(AsConvolution(), b); }
 

@@ -13,6 +13,7 @@
 
 namespace frieze {
 
+class Dim;
 struct Convolution;
 
 // Slides the filter on input 1, unflipped, over the one to three spatial axes of input 0.
@@ -34,6 +35,9 @@ struct Conv {
   Shape OutputShape(Ints x, Ints w) const;
 
   Convolution AsConvolution() const;
+
+  // The rules for the shapes of inputs 0 and 1 and the output. Returns the number of channels.
+  Dim ShapeRules(Solver& s) const;
 
   std::string_view name() const { return "Conv"; }
   void Rules(Solver& s) const;

@@ -41,7 +41,7 @@ KernelOr BindFloat(const MatMul& op, Binder& b) {
 
 }  // namespace
 
-void MatMul::Rules(Solver& s) const {
+Dim MatMul::ShapeRules(Solver& s) const {
   const Fact a = s.input(0), b = s.input(1), y = s.output(0);
   if (ranks == Ranks::kMatrices) s.Equal(a.rank(), 2);
   if (ranks == Ranks::kMatrices || ranks == Ranks::kRightMatrix) s.Equal(b.rank(), 2);
@@ -68,8 +68,10 @@ void MatMul::Rules(Solver& s) const {
     if (b_is_matrix) shape.push_back(columns);
     s.Equal(y.shape(), shape);
   });
-  ProductRules(s, columns);
+  return columns;
 }
+
+void MatMul::Rules(Solver& s) const { ProductRules(s, ShapeRules(s)); }
 
 KernelOr MatMul::Bind(Binder& b) const {
   if (b.input_dtype(0) == DType::kFloat32) return BindFloat(*this, b);

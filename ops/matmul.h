@@ -10,6 +10,8 @@
 
 namespace frieze {
 
+class Dim;
+
 // The matrix product of inputs 0 and 1, as in NumPy: the last two axes are matrices, and the rest
 // broadcast. A vector is one row on the left or one column on the right, and that axis is dropped.
 //
@@ -28,6 +30,9 @@ struct MatMul {
   bool transpose_b = false;
   Ranks ranks = Ranks::kAny;
   kernels::Activation activation = {};
+
+  // The rules for the shapes of inputs 0 and 1 and the output. Returns the number of channels.
+  Dim ShapeRules(Solver& s) const;
 
   std::string_view name() const { return "MatMul"; }
   void Rules(Solver& s) const;

@@ -6,12 +6,28 @@
 namespace frieze::onnx {
 namespace {
 
+// clang-format off
 constexpr auto kFamilies = {
-    ConstantEntries, ControlEntries,  ConvEntries,      ElementwiseEntries, GatherEntries,
-    GenerateEntries, JoinEntries,     MatMulEntries,    MlEntries,          NormalizeEntries,
-    PadEntries,      PoolEntries,     RecurrentEntries, ReduceEntries,      ReshapeEntries,
-    ResizeEntries,   SequenceEntries, SliceEntries,
+    ConstantEntries,
+    ControlEntries,
+    ConvEntries,
+    ElementwiseEntries,
+    GatherEntries,
+    GenerateEntries,
+    JoinEntries,
+    MatMulEntries,
+    MlEntries,
+    NormalizeEntries,
+    PadEntries,
+    PoolEntries,
+    RecurrentEntries,
+    ReduceEntries,
+    ReshapeEntries,
+    ResizeEntries,
+    SequenceEntries,
+    SliceEntries,
 };
+// clang-format on
 
 using Loaders = std::map<std::string, Loader, std::less<>>;
 

@@ -20,9 +20,14 @@ struct Entry {
   std::string_view domain = {};  // Empty for the standard one.
 };
 
+inline constexpr std::string_view kMicrosoft = "com.microsoft";
+
 using Entries = std::vector<Entry>;
 
+Entries AttentionEntries();
+Entries BlockQuantizeEntries();
 Entries ConstantEntries();
+Entries ContribEntries();
 Entries ControlEntries();
 Entries ConvEntries();
 Entries ElementwiseEntries();
@@ -31,15 +36,25 @@ Entries GenerateEntries();
 Entries JoinEntries();
 Entries MatMulEntries();
 Entries MlEntries();
+Entries MlModelEntries();
 Entries NormalizeEntries();
+Entries OptionalEntries();
+Entries PackEntries();
 Entries PadEntries();
 Entries PoolEntries();
+Entries PreprocessEntries();
+Entries QLinearEntries();
+Entries QuantizeEntries();
 Entries RecurrentEntries();
 Entries ReduceEntries();
 Entries ReshapeEntries();
 Entries ResizeEntries();
 Entries SequenceEntries();
+Entries SignalEntries();
 Entries SliceEntries();
+Entries StringEntries();
+Entries TrainingEntries();
+Entries VisionEntries();
 
 // An op type as listings spell it: "Relu", or "com.microsoft.Gelu".
 std::string QualifiedName(std::string_view domain, std::string_view op_type);
