@@ -210,9 +210,11 @@ KernelOr MaxUnpool::Bind(Binder& b) const {
 void GlobalPool::Rules(Solver& s) const {
   const Fact x = s.input(0), y = s.output(0);
   s.Equal(y.dtype(), x.dtype());
-  SamePictures(s, x, y, Layout::kChannelsFirst);
+  SamePictures(s, x, y, layout);
   s.Given(x.rank(), [&](int rank) {
-    for (int axis = 2; axis < rank; ++axis) s.Equal(y.dim(axis), 1, "a pooled size of 1");
+    for (int i = 0; i + 2 < rank; ++i) {
+      s.Equal(y.dim(FirstSpatialAxis(layout) + i), 1, "a pooled size of 1");
+    }
   });
 }
 
@@ -220,7 +222,7 @@ EdgesOr GlobalPool::Lower(Builder& b) const {
   const std::optional<int> rank = b.rank(b.input(0));
   if (!rank) return NotSupported("needs an input whose rank is known");
   std::vector<int64_t> axes(*rank - 2);
-  std::iota(axes.begin(), axes.end(), 2);
+  std::iota(axes.begin(), axes.end(), FirstSpatialAxis(layout));
   Reducer reducer = Reducer::kMean;
   if (pooling == Pooling::kMax) reducer = Reducer::kMax;
   if (pooling == Pooling::kSum) reducer = Reducer::kSum;

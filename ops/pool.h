@@ -61,9 +61,10 @@ struct MaxUnpool {
   KernelOr Bind(Binder& b) const;
 };
 
-// Pools all the axes after the first two down to size 1.
+// Pools all the spatial axes down to size 1.
 struct GlobalPool {
   Pooling pooling;
+  Layout layout = Layout::kChannelsFirst;
 
   std::string_view name() const { return "GlobalPool"; }
   void Rules(Solver& s) const;

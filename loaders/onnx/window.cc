@@ -25,4 +25,8 @@ absl::StatusOr<Window> ReadWindow(NodeReader& node) {
   return window;
 }
 
+ConvFilter ReadFilter(NodeReader& node) {
+  return {.groups = node.Int("group", 1), .taps = node.Ints("kernel_shape", {})};
+}
+
 }  // namespace frieze::onnx

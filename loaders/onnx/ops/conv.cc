@@ -7,10 +7,6 @@
 namespace frieze::onnx {
 namespace {
 
-ConvFilter ReadFilter(NodeReader& node) {
-  return {.groups = node.Int("group", 1), .taps = node.Ints("kernel_shape", {})};
-}
-
 absl::Status LoadConv(NodeReader& node) {
   FRIEZE_ASSIGN(const Window window, ReadWindow(node));
   return node.Emit(Conv{.window = window, .filter = ReadFilter(node)},
