@@ -8,6 +8,7 @@
 #include "ops/fused/attention.h"
 #include "ops/fused/chain.h"
 #include "ops/fused/conv_chain.h"
+#include "ops/integer_product.h"
 #include "ops/matmul.h"
 #include "ops/pool.h"
 #include "ops/recurrent.h"
@@ -74,6 +75,11 @@ int64_t ChainProducts(const ConvChain& chain, std::span<const Dims> in) {
 
 // Of an op that is made of them; or else nothing.
 std::optional<Dim> MultiplyAdds(const Op& any, std::span<const Dims> in, const Dims& out) {
+  const auto of_form = [&](const ProductForm& form) {
+    return std::visit([&](const auto& op) { return MultiplyAdds(op, in, out); }, form);
+  };
+  if (const auto* op = any.As<ProductLessZeros>()) return of_form(op->form);
+  if (const auto* op = any.As<IntegerProduct>()) return of_form(op->form);
   if (const auto* op = any.As<MatMul>()) {
     const Dims& a = in[0];
     if (a.empty()) return Dim::Unknown();

@@ -54,18 +54,24 @@ void Down(std::span<const WeightedRow> rows, int64_t size, void* partials) {
 
 template <class F>
 void Along(const Strip& strip) {
+  constexpr int64_t kChannelsAtOnce = 128;
   using T = typename F::Element;
   const auto* in = static_cast<const typename F::Partial*>(strip.in);
   T* out = static_cast<T*>(strip.out);
   const T fill = Nearest<T>(strip.fill);
   for (const Taps& taps : strip.outputs) {
-    for (int64_t c = 0; c < strip.channels; ++c) {
-      auto partial = F::kStart;
+    for (int64_t first = 0; first < strip.channels; first += kChannelsAtOnce) {
+      const int64_t count = std::min(kChannelsAtOnce, strip.channels - first);
+      typename F::Partial partials[kChannelsAtOnce];
+      std::fill_n(partials, count, F::kStart);
       for (int64_t k = 0; k < taps.count; ++k) {
         const int64_t pixel = strip.axis->position(taps, k) - strip.in_begin;
-        partial = F::Take(partial, in[pixel * strip.channels + c], strip.axis->weight(taps, k));
+        const auto* const from = in + pixel * strip.channels + first;
+        const double weight = strip.axis->weight(taps, k);
+        for (int64_t c = 0; c < count; ++c) partials[c] = F::Take(partials[c], from[c], weight);
       }
-      *out++ = taps.count == 0 ? fill : F::Finish(partial);
+      out = taps.count == 0 ? std::fill_n(out, count, fill)
+                            : std::transform(partials, partials + count, out, F::Finish);
     }
   }
 }

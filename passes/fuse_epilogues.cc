@@ -9,6 +9,7 @@
 #include "ops/conv.h"
 #include "ops/conv_transpose.h"
 #include "ops/expand.h"
+#include "ops/integer_product.h"
 #include "ops/matmul.h"
 #include "ops/reshape.h"
 #include "passes/rewrite.h"
@@ -21,7 +22,7 @@ using kernels::Activation;
 
 // A node with an epilogue, taken apart so that more can be put in it.
 struct Host {
-  std::variant<MatMul, Conv, ConvTranspose> op;
+  std::variant<MatMul, Conv, ConvTranspose, IntegerProduct> op;
   Edges inputs;
   Dims shape;  // Of its output.
   int channel_axis;
@@ -48,6 +49,9 @@ std::optional<Host> HostOf(const Builder& b, Edge edge) {
     host = {*conv, node->inputs, *shape, ChannelAxis(conv->layout, rank), node->origin};
   } else if (const auto* up = node->op.As<ConvTranspose>()) {
     host = {*up, node->inputs, *shape, ChannelAxis(up->layout, rank), node->origin};
+  } else if (const auto* bytes = node->op.As<IntegerProduct>();
+             bytes && b.rank(node->inputs[kWeightsInput]) >= 2) {
+    host = {*bytes, node->inputs, *shape, rank - 1, node->origin};
   }
   if (!host || host->activation().kind != Activation::kNone) return std::nullopt;
   if (host->inputs.size() < kProductInputs) host->inputs.resize(kProductInputs, Edge::kNone);

@@ -9,6 +9,7 @@
 #include "passes/fuse_epilogues.h"
 #include "passes/fuse_norms.h"
 #include "passes/fuse_padding.h"
+#include "passes/fuse_quantization.h"
 #include "passes/fuse_rotary.h"
 #include "passes/fuse_transposes.h"
 #include "passes/layout.h"
@@ -34,7 +35,9 @@ absl::Status Optimize(Graph& graph, Analysis& analysis) {
   MoveChannelsLast(graph, analysis);
   FuseNorms(graph, analysis);
   FuseTransposes(graph, analysis);
+  FuseScales(graph, analysis);
   FuseEpilogues(graph, analysis);
+  FuseRequantization(graph, analysis);
   DropNeedlessTransposes(graph, analysis);
   FuseConvolutions(graph, analysis);
   FuseChains(graph, analysis);

@@ -20,6 +20,8 @@ constexpr auto kFamilies = {
     NormalizeEntries,
     PadEntries,
     PoolEntries,
+    QLinearEntries,
+    QuantizeEntries,
     RecurrentEntries,
     ReduceEntries,
     ReshapeEntries,

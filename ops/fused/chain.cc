@@ -4,9 +4,11 @@
 
 #include "inference/solver.h"
 #include "kernels/chain.h"
+#include "kernels/quantize.h"
 #include "ops/binary.h"
 #include "ops/cast.h"
 #include "ops/pointwise_kernel.h"
+#include "ops/quantize.h"
 #include "ops/select.h"
 #include "ops/unary.h"
 
@@ -24,6 +26,8 @@ kernels::LoopOr LoopOf(const Op& op, const std::vector<DType>& operands) {
   }
   const auto* cast = op.As<Cast>();
   if (cast && cast->to != operands[0]) return kernels::CastLoop(operands[0], cast->to);
+  if (op.As<QuantizeBytes>()) return kernels::QuantizeLoop(operands[2]);
+  if (op.As<DequantizeBytes>()) return kernels::DequantizeLoop(operands[2]);
   if (op.As<Select>()) return kernels::SelectLoop(operands[1]);
   if (op.As<Clip>() && operands.size() == 3) return kernels::ClipLoop(operands[0]);
   return NotSupported("cannot chain ", op.name());

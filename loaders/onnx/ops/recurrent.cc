@@ -4,7 +4,10 @@
 #include <iterator>
 
 #include "absl/strings/ascii.h"
+#include "loaders/onnx/dequantized.h"
 #include "loaders/onnx/entries.h"
+#include "ops/reshape.h"
+#include "ops/transpose.h"
 
 namespace frieze::onnx {
 namespace {
@@ -64,10 +67,9 @@ absl::StatusOr<Functions> ReadFunctions(NodeReader& node, const RecurrentCell& c
   return functions;
 }
 
-template <RecurrentCell::Kind kKind>
-absl::Status LoadRecurrent(NodeReader& node) {
+absl::Status ReturnRecurrent(NodeReader& node, RecurrentCell::Kind kind, Edge w, Edge r) {
   RecurrentCell cell = {
-      .kind = kKind,
+      .kind = kind,
       .direction = node.Choice<RecurrentCell::Direction>("direction",
                                                          {{"forward", RecurrentCell::kForward},
                                                           {"reverse", RecurrentCell::kReverse},
@@ -85,15 +87,34 @@ absl::Status LoadRecurrent(NodeReader& node) {
   Recurrent op = {.cell = cell};
   if (node.Has("hidden_size")) op.hidden = node.Int("hidden_size");
 
-  Edges inputs;
-  for (int i = 0; i < (kKind == RecurrentCell::kLstm ? 8 : 6); ++i) inputs.push_back(node.input(i));
+  Edges inputs = {node.input(0), w, r};
+  for (int i = 3; i < (kind == RecurrentCell::kLstm ? 8 : 6); ++i) inputs.push_back(node.input(i));
   return node.Return(node.Add(op, inputs, op.output_count()));
+}
+
+template <RecurrentCell::Kind kKind>
+absl::Status LoadRecurrent(NodeReader& node) {
+  return ReturnRecurrent(node, kKind, node.input(1), node.input(2));
+}
+
+// The op defines only how its weights are stored, so the states stay in float32.
+absl::Status LoadQuantizedLstm(NodeReader& node) {
+  const auto by_direction = [&](int i) {
+    if (!node.has_input(i)) return node.input(i);
+    return node.Add(Reshape{.zero_copies = true}, {node.input(i), node.AddInts({0, 1, -1})});
+  };
+  const auto weights = [&](int i, int scale) {
+    const Quantized stored = {node.input(i), by_direction(scale), by_direction(scale + 1)};
+    return node.Add(Transpose{{0, 2, 1}}, {Dequantized(node, stored)});
+  };
+  return ReturnRecurrent(node, RecurrentCell::kLstm, weights(1, 8), weights(2, 10));
 }
 
 }  // namespace
 
 Entries RecurrentEntries() {
   return {
+      {"DynamicQuantizeLSTM", LoadQuantizedLstm, kMicrosoft},
       {"GRU", LoadRecurrent<RecurrentCell::kGru>},
       {"LSTM", LoadRecurrent<RecurrentCell::kLstm>},
       {"RNN", LoadRecurrent<RecurrentCell::kRnn>},
