@@ -8,6 +8,7 @@ namespace {
 
 // clang-format off
 constexpr auto kFamilies = {
+    BlockQuantizeEntries,
     ConstantEntries,
     ControlEntries,
     ConvEntries,
