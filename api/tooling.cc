@@ -142,7 +142,8 @@ void WriteNpz(const std::filesystem::path& path, const std::vector<NamedValue>& 
 
 Tensor Converted(const Tensor& tensor, DType dtype) {
   const std::optional<Value> input = tensor;
-  const std::vector<Value> outputs = OrThrow(Evaluate(Cast{dtype}, {&input, 1}, 1));
+  const Cast cast = {dtype, {.saturate = false, .to_power = kernels::Narrowing::kNearest}};
+  const std::vector<Value> outputs = OrThrow(Evaluate(cast, {&input, 1}, 1));
   return outputs[0].tensor();
 }
 

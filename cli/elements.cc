@@ -27,7 +27,9 @@ std::string Spell(Complex auto number) {
 }  // namespace
 
 DType NativeDType(DType dtype) {
-  return dtype == DType::kFloat16 || dtype == DType::kBFloat16 ? DType::kFloat32 : dtype;
+  if (dtype >= DType::kInt4 && dtype <= DType::kUInt2) return DType::kInt8;
+  const bool is_half = dtype == DType::kFloat16 || dtype == DType::kBFloat16;
+  return is_half || dtype > DType::kString ? DType::kFloat32 : dtype;
 }
 
 Tensor Native(const Tensor& tensor) {

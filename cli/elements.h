@@ -11,7 +11,7 @@
 
 namespace frieze::cli {
 
-// The dtype itself, or float32 for the 16-bit floats, which C++ lacks.
+// The dtype itself; or for one that C++ lacks, float32 or int8, which holds all its numbers.
 DType NativeDType(DType dtype);
 Tensor Native(const Tensor& tensor);
 

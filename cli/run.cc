@@ -42,8 +42,9 @@ std::string IndexText(int64_t offset, const Shape& shape) {
 std::optional<std::string> Difference(const NamedValue& output, const NamedValue& expected,
                                       const Tolerance& tolerance) {
   const ValueInfo info = InfoOf(output), expected_info = InfoOf(expected);
-  // NumPy has no bfloat16, so a file holds it as float32.
-  const bool widened = info.dtype == DType::kBFloat16 && expected_info.dtype == DType::kFloat32;
+  // A file holds a dtype that NumPy lacks as a wider one.
+  const bool widened = info.dtype && info.dtype != DType::kFloat16 &&
+                       expected_info.dtype == NativeDType(*info.dtype);
   if (info.shape != expected_info.shape || (info.dtype != expected_info.dtype && !widened)) {
     return absl::StrFormat("it is %s, expected %s", TypeText(info), TypeText(expected_info));
   }

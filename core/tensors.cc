@@ -7,6 +7,7 @@
 #include "core/dtypes.h"
 #include "core/half.h"
 #include "core/memory.h"
+#include "core/narrow.h"
 
 namespace frieze {
 namespace {
@@ -120,6 +121,12 @@ absl::StatusOr<std::vector<double>> ToDoubles(const Tensor& tensor) {
     std::vector<float> floats(tensor.size());
     WidenHalves(tensor.dtype(), tensor.data(), tensor.size(), floats.data());
     return std::vector<double>(floats.begin(), floats.end());
+  }
+  if (IsNarrow(tensor.dtype())) {
+    const std::array<double, 256> values = NarrowValues(tensor.dtype());
+    std::vector<double> doubles(tensor.size());
+    for (int64_t i = 0; i < tensor.size(); ++i) doubles[i] = values[Data<uint8_t>(tensor)[i]];
+    return doubles;
   }
   return Converted<double>(kFloats + kWholeNumbers, tensor);
 }

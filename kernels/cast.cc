@@ -6,6 +6,8 @@
 
 #include "core/dtypes.h"
 #include "core/half.h"
+#include "core/narrow.h"
+#include "kernels/narrow.h"
 #include "kernels/plain_loop.h"
 #include "kernels/pointwise.h"
 
@@ -59,29 +61,45 @@ Loop NarrowLoop(DType half) {
   };
 }
 
-LoopOr ThroughFloat(DType from, DType to) {
-  FRIEZE_ASSIGN(const Loop widen, CastLoop(from, DType::kFloat32));
-  FRIEZE_ASSIGN(const Loop narrow, CastLoop(DType::kFloat32, to));
-  return [=, in_width = ElementBytes(from), out_width = ElementBytes(to)](const Stretch& s) {
+// Casts from `from` to `via`, and applies `finish` to that, which gives elements of `to`.
+LoopOr Through(DType from, DType via, const LoopOr& finish, DType to) {
+  if (from == via || !finish.ok()) return finish;
+  FRIEZE_ASSIGN(const Loop start, CastLoop(from, via));
+  return [start, finish = *finish, in_width = ElementBytes(from),
+          out_width = ElementBytes(to)](const Stretch& s) {
     constexpr int64_t kBlock = 512;
-    float floats[kBlock];
+    alignas(double) std::byte between[kBlock * sizeof(double)];
     for (int64_t i = 0; i < s.count; i += kBlock) {
       const int64_t count = std::min(kBlock, s.count - i);
-      widen({{static_cast<const std::byte*>(s.in[0]) + i * in_width}, {1}, floats, count});
-      narrow({{floats}, {1}, static_cast<std::byte*>(s.out) + i * out_width, count});
+      start({{static_cast<const std::byte*>(s.in[0]) + i * in_width}, {1}, between, count});
+      finish({{between}, {1}, static_cast<std::byte*>(s.out) + i * out_width, count});
     }
   };
 }
 
+Loop LowBitsLoop(int bits) {
+  return PlainLoop<uint8_t>([mask = (1 << bits) - 1](uint8_t x) -> uint8_t { return x & mask; });
+}
+
 }  // namespace
 
-LoopOr CastLoop(DType from, DType to) {
+LoopOr CastLoop(DType from, DType to) { return CastLoop(from, to, {}); }
+
+LoopOr CastLoop(DType from, DType to, Narrowing narrowing) {
   if (from == DType::kString || to == DType::kString) {
     return NotSupported("does not support casting ", from, " to ", to);
   }
+  if (IsNarrow(from)) {
+    FRIEZE_ASSIGN(const Loop of_doubles, CastLoop(DType::kFloat64, to, narrowing));
+    return TableLoop(from, of_doubles, to);
+  }
+  if (IsNarrowInteger(to)) return Through(from, DType::kUInt8, LowBitsLoop(CodeBits(to)), to);
+  if (IsNarrow(to)) return Through(from, DType::kFloat64, EncodeLoop(to, narrowing), to);
   if (IsHalf(from) && to == DType::kFloat32) return WidenLoop(from);
   if (from == DType::kFloat32 && IsHalf(to)) return NarrowLoop(to);
-  if (IsHalf(from) || IsHalf(to)) return ThroughFloat(from, to);
+  if (IsHalf(from) || IsHalf(to)) {
+    return Through(from, DType::kFloat32, CastLoop(DType::kFloat32, to), to);
+  }
   if (from == DType::kBool) from = DType::kUInt8;
   return Dispatch(kNumbers + kComplexes, from, [&]<class From>() {
     return Dispatch(kNumbers + kComplexes + Types<bool>(), to,

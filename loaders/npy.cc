@@ -9,6 +9,7 @@
 
 #include "core/dtypes.h"
 #include "core/half.h"
+#include "core/narrow.h"
 #include "core/tensors.h"
 #include "loaders/payload.h"
 #include "loaders/unicode.h"
@@ -90,6 +91,10 @@ absl::Status ParseDescr(std::string_view text, Header& header) {
     header.item_bytes = static_cast<int64_t>(ElementBytes(dtype));
     header.word_bytes = static_cast<int>(header.item_bytes / (IsComplex(dtype) ? 2 : 1));
     return absl::OkStatus();
+  }
+  if (code == "V1" || code == "f1") {
+    return NotSupported("holds a dtype of ml_dtypes, which a .npy file does not name; ",
+                        "save the array as an ONNX tensor, in a .pb file");
   }
   return NotSupported("has the NumPy dtype ", Quoted{descr}, ", which is not supported");
 }
@@ -219,6 +224,12 @@ absl::StatusOr<NpyBytes> EncodeStrings(const Tensor& tensor) {
   return EncodeStrings<std::u32string>("<U", wide, tensor.shape());
 }
 
+template <class T>
+Tensor Widened(const Tensor& narrow) {
+  const std::vector<double> values = *ToDoubles(narrow);
+  return Reshaped(VectorTensor(std::vector<T>(values.begin(), values.end())), narrow.shape());
+}
+
 }  // namespace
 
 absl::StatusOr<Tensor> DecodeNpy(int64_t size, ReadBytes read) {
@@ -244,6 +255,10 @@ absl::StatusOr<NpyBytes> EncodeNpy(const Tensor& tensor) {
     FRIEZE_ASSIGN(Tensor wide, AllocateTensor(DType::kFloat32, tensor.shape()));
     WidenHalves(tensor.dtype(), tensor.data(), tensor.size(), MutableData<float>(wide));
     return EncodeNpy(wide);
+  }
+  if (IsNarrow(tensor.dtype())) {
+    const bool is_integer = IsNarrowInteger(tensor.dtype());
+    return EncodeNpy(is_integer ? Widened<int8_t>(tensor) : Widened<float>(tensor));
   }
   for (const auto& [code, dtype] : kCodes) {
     if (dtype != tensor.dtype()) continue;

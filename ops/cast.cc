@@ -2,8 +2,10 @@
 
 #include <cstring>
 
+#include "core/narrow.h"
 #include "inference/builder.h"
 #include "inference/solver.h"
+#include "kernels/narrow.h"
 #include "ops/pointwise_kernel.h"
 
 namespace frieze {
@@ -61,7 +63,7 @@ void Cast::Rules(Solver& s) const {
 
 KernelOr Cast::Bind(Binder& b) const {
   if (b.input_dtype(0) == to) return Kernel::View();
-  return PointwiseKernel(b, kernels::CastLoop(b.input_dtype(0), b.output_dtype(0)));
+  return PointwiseKernel(b, kernels::CastLoop(b.input_dtype(0), to, narrowing));
 }
 
 void CastLike::Rules(Solver& s) const {
@@ -74,17 +76,16 @@ void CastLike::Rules(Solver& s) const {
 EdgesOr CastLike::Lower(Builder& b) const {
   const std::optional<DType> to = b.dtype(b.input(1));
   if (!to) return NotSupported("needs to know the dtype to cast to");
-  return Edges{b.dtype(b.input(0)) == to ? b.input(0) : b.Add(Cast{*to}, {b.input(0)})};
+  return Edges{b.dtype(b.input(0)) == to ? b.input(0) : b.Add(Cast{*to, narrowing}, {b.input(0)})};
 }
 
 void BitCast::Rules(Solver& s) const {
   const Fact x = s.input(0), y = s.output(0);
   s.Equal(y.dtype(), to);
   s.Given(x.dtype(), [&](DType from) {
-    if (!s.Require(from != DType::kString && to != DType::kString, "cannot read the bits of ", from,
-                   " as ", to)) {
-      return;
-    }
+    const bool has_bits = from != DType::kString && to != DType::kString;
+    const bool fits = CodeBits(from) == CodeBits(to) || (CodeBits(from) >= 8 && CodeBits(to) >= 8);
+    if (!s.Require(has_bits && fits, "cannot read the bits of ", from, " as ", to)) return;
     if (BitWidth(from) == BitWidth(to)) {
       s.Equal(y.shape(), x.shape());
       return;

@@ -3,6 +3,7 @@
 #include <iterator>
 
 #include "inference/solver.h"
+#include "kernels/narrow.h"
 #include "ops/pointwise_kernel.h"
 
 namespace frieze {
@@ -62,6 +63,10 @@ void Unary::Rules(Solver& s) const {
 }
 
 KernelOr Unary::Bind(Binder& b) const {
+  if (IsNarrow(b.input_dtype(0)) && GivesBool(fn)) {
+    FRIEZE_ASSIGN(const kernels::Loop test, kernels::UnaryLoop(fn, DType::kFloat64));
+    return PointwiseKernel(b, kernels::TableLoop(b.input_dtype(0), test, DType::kBool));
+  }
   return PointwiseKernel(b, kernels::UnaryLoop(fn, b.input_dtype(0), alpha, beta));
 }
 

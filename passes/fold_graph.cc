@@ -109,8 +109,8 @@ void Fold(Graph& graph, Reach reach) {
       if (const Weight* like = node.op.As<CastLike>() && node.inputs.size() == 2
                                    ? graph.weight(node.inputs[1])
                                    : nullptr) {
-        edges = folder.Fold(
-            graph, {Cast{like->dtype()}, {node.inputs[0]}, node.outputs, node.origin}, emitter);
+        const Cast cast = {like->dtype(), node.op.As<CastLike>()->narrowing};
+        edges = folder.Fold(graph, {cast, {node.inputs[0]}, node.outputs, node.origin}, emitter);
       }
     }
     if (!edges) continue;

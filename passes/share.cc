@@ -19,7 +19,9 @@ namespace {
 
 // Equal for ops that do the same, and empty for those that are not worth merging.
 std::string Spelling(const Op& op) {
-  if (const auto* cast = op.As<Cast>()) return Cat(op.name(), cast->to);
+  if (const auto* cast = op.As<Cast>()) {
+    return Cat(op.name(), cast->to, int{cast->narrowing.saturate}, int{cast->narrowing.to_power});
+  }
   if (const auto* expand = op.As<Expand>()) return Cat(op.name(), int{expand->two_way});
   if (const auto* reshape = op.As<Reshape>()) return Cat(op.name(), int{reshape->zero_copies});
   if (const auto* slice = op.As<Slice>()) return Cat(op.name(), int{slice->by_size});

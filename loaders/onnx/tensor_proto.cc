@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "core/dtypes.h"
+#include "core/narrow.h"
 #include "core/tensors.h"
 #include "frieze/onnx.pb.h"
 #include "loaders/directory.h"
@@ -21,14 +21,34 @@ namespace {
 using P = TensorProto;
 
 constexpr std::pair<P::DataType, DType> kTypes[] = {
-    {P::FLOAT, DType::kFloat32},       {P::DOUBLE, DType::kFloat64},
-    {P::FLOAT16, DType::kFloat16},     {P::BFLOAT16, DType::kBFloat16},
-    {P::INT8, DType::kInt8},           {P::INT16, DType::kInt16},
-    {P::INT32, DType::kInt32},         {P::INT64, DType::kInt64},
-    {P::UINT8, DType::kUInt8},         {P::UINT16, DType::kUInt16},
-    {P::UINT32, DType::kUInt32},       {P::UINT64, DType::kUInt64},
-    {P::COMPLEX64, DType::kComplex64}, {P::COMPLEX128, DType::kComplex128},
-    {P::BOOL, DType::kBool},           {P::STRING, DType::kString},
+    {P::FLOAT, DType::kFloat32},
+    {P::DOUBLE, DType::kFloat64},
+    {P::FLOAT16, DType::kFloat16},
+    {P::BFLOAT16, DType::kBFloat16},
+    {P::INT8, DType::kInt8},
+    {P::INT16, DType::kInt16},
+    {P::INT32, DType::kInt32},
+    {P::INT64, DType::kInt64},
+    {P::UINT8, DType::kUInt8},
+    {P::UINT16, DType::kUInt16},
+    {P::UINT32, DType::kUInt32},
+    {P::UINT64, DType::kUInt64},
+    {P::COMPLEX64, DType::kComplex64},
+    {P::COMPLEX128, DType::kComplex128},
+    {P::BOOL, DType::kBool},
+    {P::STRING, DType::kString},
+    {P::FLOAT8E4M3FN, DType::kFloat8E4M3FN},
+    {P::FLOAT8E4M3FNUZ, DType::kFloat8E4M3FNUZ},
+    {P::FLOAT8E5M2, DType::kFloat8E5M2},
+    {P::FLOAT8E5M2FNUZ, DType::kFloat8E5M2FNUZ},
+    {P::FLOAT8E8M0, DType::kFloat8E8M0},
+    {P::FLOAT4E2M1, DType::kFloat4E2M1},
+    {P::FLOAT6E2M3, DType::kFloat6E2M3},
+    {P::FLOAT6E3M2, DType::kFloat6E3M2},
+    {P::INT4, DType::kInt4},
+    {P::UINT4, DType::kUInt4},
+    {P::INT2, DType::kInt2},
+    {P::UINT2, DType::kUInt2},
 };
 
 PayloadField TypedField(const TensorProto& proto, DType dtype) {
@@ -68,6 +88,24 @@ absl::StatusOr<Payload> ExternalPayload(const TensorProto& proto, const File& mo
   auto file = model.directory().Open(location, File::Mode::kReopen);
   if (!file.ok()) return Prefixed(file.status(), "its external data cannot be read: ");
   return Payload::InFile(*std::move(file), offset, length);
+}
+
+// Spreads codes that start every `stride` bits, low bits first, to a byte each.
+absl::StatusOr<Tensor> Unpacked(const Weight& packed, int stride, DType dtype, const Shape& shape) {
+  FRIEZE_ASSIGN(Tensor tensor, AllocateTensor(dtype, shape));
+  const unsigned mask = (1U << CodeBits(dtype)) - 1;
+  // Three bytes hold a whole number of codes of any width.
+  FRIEZE_TRY(packed.Stream(3, [&](int64_t first, int64_t count, const void* piece) {
+    const auto* bytes = static_cast<const uint8_t*>(piece);
+    uint8_t* codes = MutableData<uint8_t>(tensor) + first * 8 / stride;
+    const int64_t code_count = std::min(count * 8 / stride, tensor.size() - first * 8 / stride);
+    for (int64_t i = 0, step = stride; i < code_count; ++i) {
+      const int64_t bit = i * step;
+      const unsigned window = bytes[bit >> 3] | bytes[(bit + step - 1) >> 3] << 8;
+      codes[i] = window >> (bit & 7) & mask;
+    }
+  }));
+  return tensor;
 }
 
 absl::StatusOr<Tensor> Load(const TensorProto& proto, const std::shared_ptr<const File>& file) {
@@ -124,9 +162,7 @@ absl::StatusOr<DType> DecodeType(int64_t code) {
     if (type == code) return dtype;
   }
   if (code <= P::UNDEFINED) return InvalidModel("has the invalid dtype ", code);
-  if (code > P::DataType_MAX) return NotSupported("dtype ", code);
-  return NotSupported("dtype ",
-                      absl::AsciiStrToLower(P::DataType_Name(static_cast<P::DataType>(code))));
+  return NotSupported("dtype ", code);
 }
 
 absl::StatusOr<Weight> DecodeTensor(const TensorProto& proto,
@@ -142,14 +178,25 @@ absl::StatusOr<Weight> DecodeTensor(const TensorProto& proto,
     std::copy_n(proto.string_data().begin(), count, MutableData<std::string>(tensor));
     return Weight(std::move(tensor));
   }
+  // Codes narrower than a byte are packed, except for 6-bit ones in int32_data.
+  const int bits = CodeBits(dtype);
+  const int stride =
+      bits == 6 && proto.raw_data().empty() && proto.int32_data_size() > 0 ? 8 : bits;
+  const int64_t bytes = count / 8 * stride + (count % 8 * stride + 7) / 8;
   FRIEZE_ASSIGN(
       const Payload payload,
       proto.data_location() == P::EXTERNAL
-          ? ExternalPayload(proto, *file, count * ElementBytes(dtype))
+          ? ExternalPayload(proto, *file, bytes)
           : ChoosePayload({P::kRawDataFieldNumber, Payload(proto.raw_data())},
                           TypedField(proto, dtype),
                           Ints(proto.left_in_file().data(), proto.left_in_file_size()), file));
-  return payload.ToWeight(dtype, shape);
+  if (bits >= 8) return payload.ToWeight(dtype, shape);
+  if (payload.byte_size() != bytes) {
+    return InvalidModel(dtype, shape, " needs ", Count(bytes, "byte"), " of data, but has ",
+                        payload.byte_size());
+  }
+  FRIEZE_ASSIGN(const Weight packed, payload.ToWeight(DType::kUInt8, {bytes}));
+  return LazyIfLarge(dtype, shape, [=] { return Unpacked(packed, stride, dtype, shape); });
 }
 
 absl::StatusOr<Weight> DecodeTensor(const SparseTensorProto& proto,

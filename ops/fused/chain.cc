@@ -4,6 +4,7 @@
 
 #include "inference/solver.h"
 #include "kernels/chain.h"
+#include "kernels/narrow.h"
 #include "kernels/quantize.h"
 #include "ops/binary.h"
 #include "ops/cast.h"
@@ -24,10 +25,12 @@ kernels::LoopOr LoopOf(const Op& op, const std::vector<DType>& operands) {
   if (binary && !(Divides(binary->fn) && IsInteger(operands[0]))) {
     return kernels::BinaryLoop(binary->fn, operands[0]);
   }
-  const auto* cast = op.As<Cast>();
-  if (cast && cast->to != operands[0]) return kernels::CastLoop(operands[0], cast->to);
   if (op.As<QuantizeBytes>()) return kernels::QuantizeLoop(operands[2]);
   if (op.As<DequantizeBytes>()) return kernels::DequantizeLoop(operands[2]);
+  const auto* cast = op.As<Cast>();
+  if (cast && cast->to != operands[0]) {
+    return kernels::CastLoop(operands[0], cast->to, cast->narrowing);
+  }
   if (op.As<Select>()) return kernels::SelectLoop(operands[1]);
   if (op.As<Clip>() && operands.size() == 3) return kernels::ClipLoop(operands[0]);
   return NotSupported("cannot chain ", op.name());

@@ -6,7 +6,14 @@ from typing import Any
 import numpy as np
 
 # Those that NumPy cannot take through DLPack, by their DLDataTypeCode.
-DLPACK_NAMES = {4: "bfloat16"}
+DLPACK_NAMES = {
+    4: "bfloat16",
+    10: "float8_e4m3fn",
+    11: "float8_e4m3fnuz",
+    12: "float8_e5m2",
+    13: "float8_e5m2fnuz",
+    14: "float8_e8m0fnu",
+}
 
 
 @cache

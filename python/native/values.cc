@@ -36,9 +36,6 @@ std::vector<Pair>& Pairs() {
 }
 
 Pair Paired(DType dtype, nb::object descr) {
-  if (nb::cast<int>(descr.attr("itemsize")) * 8 != BitWidth(dtype) && dtype != DType::kString) {
-    throw Error(ErrorCode::kUnsupported, Cat("NumPy cannot share a packed tensor of ", dtype));
-  }
   return Pairs().emplace_back(Pair{dtype, reinterpret_cast<PyArray_Descr*>(descr.release().ptr())});
 }
 

@@ -65,7 +65,14 @@ TEST(OnnxModel, DecodesEveryEncodingOfATensor) {
       {"data_type: 1 dims: 3 float_data: 1", "w (Initializer): float32[3] needs 12 bytes"},
       {"data_type: 8 dims: 2 string_data: 'a'", "string[2] has 1 element"},
       {"data_type: 1 dims: [4000000000, 4000000000]", "more elements than any memory holds"},
-      {"data_type: 22 dims: 2 raw_data: 'a'", "?Initializer (dtype int4)"},
+      {"data_type: 17 dims: 2 int32_data: [0x38, 0xFE]", "float8_e4m3fn[2] 1 -448;"},
+      {R"(data_type: 22 dims: 3 raw_data: '\xF1\x08')", "int4[3] 1 -1 -8;"},
+      {"data_type: 21 dims: 3 int32_data: [0xF1, 0x08]", "uint4[3] 1 15 8;"},
+      {"data_type: 26 dims: 5 int32_data: [0xE4, 1]", "int2[5] 0 1 -2 -1 1;"},
+      {R"(data_type: 27 dims: 3 raw_data: '\xC8\x0F\x01')", "float6_e2m3fn[3] 1 -7.5 2;"},
+      {"data_type: 27 dims: 3 int32_data: [0x08, 0x3F, 0x10]", "float6_e2m3fn[3] 1 -7.5 2;"},
+      {"data_type: 22 dims: 3 raw_data: 'a'", "int4[3] needs 2 bytes of data, but has 1"},
+      {"data_type: 99 raw_data: 'a'", "?Initializer (dtype 99)"},
   };
   for (const auto& [fields, expected] : cases)
     EXPECT_THAT(Initializer(fields), HasSubstr(expected));
@@ -127,8 +134,8 @@ TEST(OnnxModel, RefusesFaultyGraphs) {
 }
 
 TEST(OnnxModel, NamesWhatItLacks) {
-  EXPECT_EQ(Import("input { name: 'x' type { tensor_type { elem_type: 17 } } } output {name: 'x'}"),
-            "x = ?Input (dtype float8e4m3fn)(); -> x");
+  EXPECT_EQ(Import("input { name: 'x' type { tensor_type { elem_type: 99 } } } output {name: 'x'}"),
+            "x = ?Input (dtype 99)(); -> x");
   EXPECT_THAT(Outline(ImportContent(
                   OnnxText("node { op_type: 'Constant' output: 'c' } output { name: 'c' }", 99))),
               HasSubstr("?Constant (opset 99)"));

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <cmath>
 #include <random>
 #include <sstream>
 #include <stdexcept>
 
 #include "core/dtypes.h"
 #include "core/half.h"
+#include "core/narrow.h"
 #include "core/tensors.h"
 #include "tests/support/ops.h"
 
@@ -16,9 +18,11 @@ namespace frieze::test {
 namespace {
 
 // In the order of DType.
-constexpr std::array<std::string_view, 16> kShortNames = {
-    "bool", "i8",  "i16",  "i32", "i64", "u8",  "u16",  "u32",
-    "u64",  "f16", "bf16", "f32", "f64", "c64", "c128", "str"};
+constexpr auto kShortNames = std::to_array<std::string_view>(
+    {"bool",   "i8",     "i16",    "i32",      "i64",    "u8",       "u16",
+     "u32",    "u64",    "f16",    "bf16",     "f32",    "f64",      "c64",
+     "c128",   "str",    "f8e4m3", "f8e4m3uz", "f8e5m2", "f8e5m2uz", "f8e8m0",
+     "f6e2m3", "f6e3m2", "f4e2m1", "i4",       "u4",     "i2",       "u2"});
 
 std::vector<std::string> Words(std::string text) {
   std::replace_if(
@@ -62,6 +66,18 @@ T ParseElement(const std::string& word) {
     NarrowToHalves(DTypeOf<T>(), &wide, 1, &half);
     return half;
   }
+}
+
+// The number must be one that the dtype has.
+uint8_t ParseCode(DType dtype, const std::string& word) {
+  const auto wanted = ParseElement<double>(word);
+  const std::array<double, 256> values = NarrowValues(dtype);
+  const auto* found = std::find_if(values.begin(), values.end(), [&](double value) {
+    if (std::isnan(wanted)) return std::isnan(value);
+    return value == wanted && std::signbit(value) == std::signbit(wanted);
+  });
+  if (found == values.end()) throw std::invalid_argument(Cat(dtype, " has no ", word));
+  return found - values.begin();
 }
 
 template <class T>
@@ -115,6 +131,12 @@ Tensor ParseTensor(std::string_view text) {
   if (spelling.values && spelling.values->size() != tensor.size()) {
     throw std::invalid_argument(Cat("the values do not fill the shape in ", text));
   }
+  if (IsNarrow(tensor.dtype())) {
+    for (int64_t i = 0; spelling.values && i < tensor.size(); ++i) {
+      MutableData<uint8_t>(tensor)[i] = ParseCode(tensor.dtype(), (*spelling.values)[i]);
+    }
+    return tensor;
+  }
   OrThrow(Dispatch(kAllTypes, tensor.dtype(), [&]<class T>() {
     for (int64_t i = 0; i < tensor.size(); ++i) {
       MutableData<T>(tensor)[i] = ParseElement<T>(spelling.values ? (*spelling.values)[i] : Cat(i));
@@ -127,9 +149,10 @@ Tensor ParseTensor(std::string_view text) {
 std::string Spell(const Tensor& tensor) {
   constexpr int64_t kMostShown = 100;
   std::string text = Cat(ShortName(tensor.dtype()), tensor.shape(), " [");
-  OrThrow(Dispatch(kAllTypes, tensor.dtype(), [&]<class T>() {
+  const Tensor shown = IsNarrow(tensor.dtype()) ? VectorTensor(*ToDoubles(tensor)) : tensor;
+  OrThrow(Dispatch(kAllTypes, shown.dtype(), [&]<class T>() {
     for (int64_t i = 0; i < std::min(tensor.size(), kMostShown); ++i) {
-      text += Cat(i > 0 ? ", " : "", SpellElement(Data<T>(tensor)[i]));
+      text += Cat(i > 0 ? ", " : "", SpellElement(Data<T>(shown)[i]));
     }
     return absl::OkStatus();
   }));

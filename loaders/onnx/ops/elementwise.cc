@@ -44,7 +44,7 @@ absl::Status LoadIsInf(NodeReader& node) {
   const bool positive = node.Bool("detect_positive", true);
   const bool negative = node.Bool("detect_negative", true);
   if (positive && negative) return node.Emit(Unary{kIsInf});
-  const Wire x = Input(node, 0);
+  const Wire x = CastTo(DType::kFloat64, Input(node, 0));  // Some 8-bit floats have no infinity.
   if (!positive && !negative) return node.Return(x > kInfinity);  // Never.
   return node.Return(Equal(x, positive ? kInfinity : -kInfinity));
 }
@@ -58,7 +58,21 @@ absl::Status LoadClip(NodeReader& node) {
   return node.Emit(Clip(), {x, bound("min"), bound("max")});
 }
 
-absl::Status LoadCast(NodeReader& node) { return node.Emit(Cast{node.Type("to")}); }
+kernels::Narrowing ReadNarrowing(NodeReader& node) {
+  using kernels::Narrowing;
+  return {
+      node.Bool("saturate", true),
+      node.Choice<Narrowing::Rounding>(
+          "round_mode",
+          {{"up", Narrowing::kUp}, {"down", Narrowing::kDown}, {"nearest", Narrowing::kNearest}},
+          "up")};
+}
+
+absl::Status LoadCast(NodeReader& node) {
+  return node.Emit(Cast{node.Type("to"), ReadNarrowing(node)});
+}
+
+absl::Status LoadCastLike(NodeReader& node) { return node.Emit(CastLike{ReadNarrowing(node)}); }
 
 absl::Status LoadBitCast(NodeReader& node) { return node.Emit(BitCast{node.Type("to")}); }
 
@@ -139,7 +153,7 @@ Entries ElementwiseEntries() {
       {"BitwiseOr", Is(Binary{kOr})},
       {"BitwiseXor", Is(Binary{kXor})},
       {"Cast", LoadCast},
-      {"CastLike", Is(CastLike())},
+      {"CastLike", LoadCastLike},
       {"Ceil", Is(Unary{kCeil})},
       {"Celu", LoadCelu},
       {"Clip", LoadClip},

@@ -39,6 +39,18 @@ _TYPES = (
     ElementType(14, "complex64", "complex64"),
     ElementType(15, "complex128", "complex128"),
     ElementType(16, "bfloat16", "bfloat16"),
+    ElementType(17, "float8e4m3fn", "float8_e4m3fn"),
+    ElementType(18, "float8e4m3fnuz", "float8_e4m3fnuz"),
+    ElementType(19, "float8e5m2", "float8_e5m2"),
+    ElementType(20, "float8e5m2fnuz", "float8_e5m2fnuz"),
+    ElementType(21, "uint4", "uint4"),
+    ElementType(22, "int4", "int4"),
+    ElementType(23, "float4e2m1", "float4_e2m1fn"),
+    ElementType(24, "float8e8m0", "float8_e8m0fnu"),
+    ElementType(25, "uint2", "uint2"),
+    ElementType(26, "int2", "int2"),
+    ElementType(27, "float6e2m3", "float6_e2m3fn"),
+    ElementType(28, "float6e3m2", "float6_e3m2fn"),
 )
 BY_TEXT = {entry.text: entry for entry in _TYPES}
 _BY_NUMBER_OR_NAME = {key: entry for entry in _TYPES for key in (entry.number, entry.numpy_name)}
