@@ -52,13 +52,14 @@ class Steps {
   // Calls `f(sum, x, w)` for each of the sums.
   template <class F>
   HWY_INLINE void Take(Int32s (&sums)[kRows][kVectors], const F& f) {
-    const int64_t offset = offsets_[*quad_++];
+    const int64_t offset = offsets_[*quad_];
+    quad_ = Opaque(quad_ + 1);
     Int32s w[kVectors];
     FRIEZE_UNROLL for (int v = 0; v < kVectors; ++v) {
       w[v] = hn::LoadU(kInt32Tag, reinterpret_cast<const int32_t*>(weights_) + v * kLanes);
     }
-    weights_ += kStepBytes;
-    FRIEZE_UNROLL for (int i = 0; i < kStepLines; ++i, fetch_ += pace_) {
+    weights_ = Opaque(weights_ + kStepBytes);
+    FRIEZE_UNROLL for (int i = 0; i < kStepLines; ++i, fetch_ = Opaque(fetch_ + pace_)) {
       // NOLINTNEXTLINE(performance-no-int-to-ptr)
       __builtin_prefetch(reinterpret_cast<const void*>(fetch_), 0, 2);
     }
@@ -149,6 +150,18 @@ void MultiplyBytes(const ByteRows& rows, const BytePanel& panel, bool has_dot, c
   }
 }
 
+// sum + x * w, for an input and a 16-bit weight. On x86, the upper half of `x` is 0, and a product
+// of pairs of halves is the quicker instruction.
+HWY_INLINE Int32s AddProduct(Int32s sum, Int32s x, Int32s w) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  const hn::Repartition<int16_t, Int32Tag> halves;
+  return hn::ReorderWidenMulAccumulate(kInt32Tag, hn::BitCast(halves, x), hn::BitCast(halves, w),
+                                       sum, sum);
+#else
+  return hn::Add(sum, hn::Mul(x, w));
+#endif
+}
+
 void MultiplyBytesDepthwise(const ByteRows& rows, const int16_t* weights, int64_t taps,
                             int64_t stride, const int32_t* start, SumBlock& block) {
   using Input = std::conditional_t<kSignedInputs, int8_t, uint8_t>;
@@ -170,7 +183,7 @@ void MultiplyBytesDepthwise(const ByteRows& rows, const int16_t* weights, int64_
         const Int32s w = load(weights + tap * stride + n);
         const int64_t offset = rows.quad_offsets[tap] + n;
         FRIEZE_UNROLL for (int r = 0; r < kTileRows; ++r) {
-          sums[r] = hn::Add(sums[r], hn::Mul(load(x[r] + offset), w));
+          sums[r] = AddProduct(sums[r], load(x[r] + offset), w);
         }
       }
       FRIEZE_UNROLL for (int r = 0; r < kTileRows; ++r) {

@@ -14,6 +14,7 @@
 #include "ops/pointwise_kernel.h"
 #include "ops/reshape.h"
 #include "ops/shape_of.h"
+#include "ops/transpose.h"
 
 namespace frieze {
 namespace {
@@ -208,5 +209,11 @@ void DynamicQuantize::Rules(Solver& s) const {
 }
 
 KernelOr DynamicQuantize::Bind(Binder& /*b*/) const { return BindDynamic(); }
+
+std::optional<Edges> DynamicQuantize::Reorder(Builder& b, Ints order) const {
+  Edges outputs = b.Add(*this, {Transposed(b, b.input(0), order)}, 3);
+  outputs[0] = Untransposed(b, outputs[0], order);
+  return outputs;
+}
 
 }  // namespace frieze

@@ -62,6 +62,7 @@ struct DynamicQuantize {
   std::string_view name() const { return "DynamicQuantize"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  std::optional<Edges> Reorder(Builder& b, Ints order) const;
 };
 
 constexpr bool IsByte(DType dtype) { return dtype == DType::kInt8 || dtype == DType::kUInt8; }

@@ -43,11 +43,12 @@ class Quantized : public testing::Test, protected Net {
 };
 
 TEST_F(Quantized, AResidualBlockIsOneConvolutionOfBytes) {
-  const Wire x = Floats(Input("u8[N,3,H,W]"), "f32 2", "u8 100");
+  const Wire image = Floats(Input("u8[N,3,H,W]"), "f32 0.0078125", "u8 100");
+  const Wire x = Rounded(Convolved(image), "f32 2", "u8 120");
   const Wire sum = Rounded(Convolved(x), "f32 256", "i8 -3") + x;
   Output(Bytes(Apply(UnaryFn::kRelu, sum), "f32 128", "u8 7"));
   EXPECT_EQ(Optimised({RandomBytes(DType::kUInt8, {2, 3, 9, 8})}),
-            "Transpose ConvInteger Transpose");
+            "Transpose ConvInteger ConvInteger Transpose");
 }
 
 TEST_F(Quantized, BytesPassThroughOpsThatPickThem) {
