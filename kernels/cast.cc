@@ -77,8 +77,10 @@ LoopOr Through(DType from, DType via, const LoopOr& finish, DType to) {
   };
 }
 
-Loop LowBitsLoop(int bits) {
-  return PlainLoop<uint8_t>([mask = (1 << bits) - 1](uint8_t x) -> uint8_t { return x & mask; });
+LoopOr WrapLoop(DType from, DType to) {
+  const int mask = (1 << CodeBits(to)) - 1;
+  return Through(from, DType::kUInt8,
+                 PlainLoop<uint8_t>([mask](uint8_t x) -> uint8_t { return x & mask; }), to);
 }
 
 }  // namespace
@@ -89,11 +91,11 @@ LoopOr CastLoop(DType from, DType to, Narrowing narrowing) {
   if (from == DType::kString || to == DType::kString) {
     return NotSupported("does not support casting ", from, " to ", to);
   }
+  if (IsNarrowInteger(to) && (IsInteger(from) || IsNarrowInteger(from))) return WrapLoop(from, to);
   if (IsNarrow(from)) {
     FRIEZE_ASSIGN(const Loop of_doubles, CastLoop(DType::kFloat64, to, narrowing));
     return TableLoop(from, of_doubles, to);
   }
-  if (IsNarrowInteger(to)) return Through(from, DType::kUInt8, LowBitsLoop(CodeBits(to)), to);
   if (IsNarrow(to)) return Through(from, DType::kFloat64, EncodeLoop(to, narrowing), to);
   if (IsHalf(from) && to == DType::kFloat32) return WidenLoop(from);
   if (from == DType::kFloat32 && IsHalf(to)) return NarrowLoop(to);

@@ -37,6 +37,15 @@ Loop MinifloatLoop(const Minifloat& format, bool saturate) {
   });
 }
 
+Loop TruncateLoop(DType to) {
+  const std::array<double, 256> values = NarrowValues(to);
+  const auto range = std::minmax_element(values.begin(), values.end());
+  const int mask = (1 << CodeBits(to)) - 1;
+  return PlainLoop<double>([mask, below = *range.first - 1, above = *range.second + 1](double x) {
+    return static_cast<uint8_t>(x > below && x < above ? static_cast<int>(x) & mask : 0);
+  });
+}
+
 uint8_t EncodePower(double x, Narrowing narrowing) {
   constexpr double kLeast = 0x1p-127, kLargest = 0x1p127;
   constexpr uint8_t kNan = 0xFF;
@@ -66,6 +75,7 @@ Loop TableLoop(DType from, const Loop& of_doubles, DType to) {
 }
 
 Loop EncodeLoop(DType to, Narrowing narrowing) {
+  if (IsNarrowInteger(to)) return TruncateLoop(to);
   if (to != DType::kFloat8E8M0) return MinifloatLoop(MinifloatOf(to), narrowing.saturate);
   return PlainLoop<double>([narrowing](double x) { return EncodePower(x, narrowing); });
 }

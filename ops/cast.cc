@@ -1,7 +1,10 @@
 #include "ops/cast.h"
 
+#include <cmath>
 #include <cstring>
 
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
 #include "core/narrow.h"
 #include "inference/builder.h"
 #include "inference/solver.h"
@@ -51,6 +54,52 @@ void FollowCast(Solver& s, const Fact& x, const Fact& y) {
   s.KeepsValues();
 }
 
+// As ONNX Runtime writes it.
+std::string Spell(double number) {
+  if (std::isnan(number)) return "NaN";
+  if (std::isinf(number)) return number < 0 ? "-INF" : "INF";
+  return absl::StrFormat("%.8g", number);
+}
+std::string Spell(std::integral auto number) { return std::to_string(number); }
+
+template <class Wide>
+KernelOr SpellKernel(const Binder& b) {
+  FRIEZE_ASSIGN(const kernels::Loop widen, kernels::CastLoop(b.input_dtype(0), DTypeOf<Wide>()));
+  return Kernel::Running([widen](const Call& call) {
+    const Tensor& x = call.input(0);
+    for (int64_t i = 0; i < x.size(); ++i) {
+      Wide number = 0;
+      widen({{Data<std::byte>(x) + i * ElementBytes(x.dtype())}, {1}, &number, 1});
+      call.out<std::string>(0)[i] = Spell(number);
+    }
+    return absl::OkStatus();
+  });
+}
+
+// An integer is read as one, so that it keeps all its 64 bits.
+KernelOr ParseKernel(const Cast& op) {
+  FRIEZE_ASSIGN(const kernels::Loop of_real,
+                kernels::CastLoop(DType::kFloat64, op.to, op.narrowing));
+  FRIEZE_ASSIGN(const kernels::Loop of_whole, kernels::CastLoop(DType::kInt64, op.to));
+  return Kernel::Running([of_real, of_whole, to = op.to](const Call& call) {
+    for (int64_t i = 0; i < call.input(0).size(); ++i) {
+      const std::string& text = call.in<std::string>(0)[i];
+      void* out = call.out<std::byte>(0) + i * ElementBytes(to);
+      int64_t whole = 0;
+      double real = 0;
+      if (to == DType::kUInt64 && absl::SimpleAtoi(text, static_cast<uint64_t*>(out))) continue;
+      if (IsInteger(to) && absl::SimpleAtoi(text, &whole)) {
+        of_whole({{&whole}, {1}, out, 1});
+      } else if (absl::SimpleAtod(text, &real)) {
+        of_real({{&real}, {1}, out, 1});
+      } else {
+        return InvalidInput("cannot read ", Quoted{text.substr(0, 60)}, " as ", to);
+      }
+    }
+    return absl::OkStatus();
+  });
+}
+
 }  // namespace
 
 void Cast::Rules(Solver& s) const {
@@ -62,8 +111,14 @@ void Cast::Rules(Solver& s) const {
 }
 
 KernelOr Cast::Bind(Binder& b) const {
-  if (b.input_dtype(0) == to) return Kernel::View();
-  return PointwiseKernel(b, kernels::CastLoop(b.input_dtype(0), to, narrowing));
+  const DType from = b.input_dtype(0);
+  if (from == to) return Kernel::View();
+  if (from == DType::kString) return ParseKernel(*this);
+  if (to == DType::kString && !IsComplex(from)) {
+    if (IsSigned(from)) return SpellKernel<int64_t>(b);
+    return IsUnsigned(from) ? SpellKernel<uint64_t>(b) : SpellKernel<double>(b);
+  }
+  return PointwiseKernel(b, kernels::CastLoop(from, to, narrowing));
 }
 
 void CastLike::Rules(Solver& s) const {

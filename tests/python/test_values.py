@@ -52,6 +52,22 @@ def test_each_dtype_comes_back(dtype):
 
 
 @pytest.mark.parametrize(
+    ("onnx_name", "dtype"),
+    [
+        ("float8e4m3fn", ml_dtypes.float8_e4m3fn),
+        ("float8e5m2", ml_dtypes.float8_e5m2),
+        ("float4e2m1", ml_dtypes.float4_e2m1fn),
+        ("int4", ml_dtypes.int4),
+    ],
+)
+def test_a_narrow_dtype_comes_back(onnx_name, dtype):
+    x = np.array([0, 1, -6]).astype(dtype)
+    for given in (x, [0, 1, -6]):
+        y = identity(f"{onnx_name}[N]").run({"x": given})["y"]
+        assert (y.dtype, y.tobytes()) == (x.dtype, x.tobytes())
+
+
+@pytest.mark.parametrize(
     "given",
     [
         read_only(GRID),
