@@ -19,6 +19,7 @@ constexpr auto kFamilies = {
     MatMulEntries,
     MlEntries,
     NormalizeEntries,
+    PackEntries,
     PadEntries,
     PoolEntries,
     QLinearEntries,
