@@ -5,12 +5,15 @@
 #include "loaders/onnx/entries.h"
 #include "ops/checks.h"
 #include "ops/compose.h"
+#include "ops/concat.h"
 #include "ops/gather.h"
 #include "ops/generate.h"
+#include "ops/pad.h"
 #include "ops/reshape.h"
 #include "ops/reverse.h"
 #include "ops/sequence.h"
 #include "ops/shape_of.h"
+#include "ops/slice.h"
 #include "ops/transpose.h"
 
 namespace frieze::onnx {
@@ -151,17 +154,37 @@ EdgesOr AddScan(Emitter& emitter, const Edges& inputs, int states, const Walks& 
   return loop.Finish(emitter, length, Edge::kNone, states, Joined({loop.True()}, results));
 }
 
+// Runs `scan` on the start of each scanned input, and pads what it stacks with zeros. The length is
+// `inputs[count]`, which follows the states and the scanned inputs.
+EdgesOr ScanStart(Emitter& emitter, Edges inputs, int states, int count, Step scan) {
+  const Edge zero = emitter.AddInts({0});
+  const Wire length = {&emitter, emitter.Add(Unsqueeze{}, {inputs[count], zero})};
+  const Wire rest = SizeOnAxis(emitter, inputs[states], 0) - length;
+  const Edge message = emitter.AddConstant(ScalarTensor(Cat("a sequence length is out of range:")));
+  const Edge fits = emitter.Add(Squeeze{}, {(length > 0) & (rest >= 0)});
+  emitter.Add(Assert{}, {fits, message, length}, 0);
+  inputs.erase(inputs.begin() + count);
+  for (int i = states; i < count; ++i) inputs[i] = emitter.Add(Slice{}, {inputs[i], zero, length});
+  FRIEZE_ASSIGN(Edges outputs, scan(emitter, inputs));
+  const Edge margins = emitter.Add(Concat{.axis = 0}, {zero, rest});
+  for (size_t i = states; i < outputs.size(); ++i) {
+    outputs[i] = emitter.Add(Pad{}, {outputs[i], margins, Edge::kNone, zero});
+  }
+  return outputs;
+}
+
 absl::Status LoadScan(NodeReader& node) {
   // In opset 8 each input has a batch axis first, and input 0 lists lengths.
   const bool batched = node.opset() < 9;
-  if (batched && node.has_input(0)) return node.Lacks("sequence_lens");
   const int count = node.input_count() - batched;
   const int64_t scanned = node.Int("num_scan_inputs");
   if (scanned < 1 || scanned > count) {
     return node.Invalid("scans ", scanned, " of its ", Count(std::max(count, 0), "input"));
   }
   const int states = count - static_cast<int>(scanned);
-  const Edges inputs = Joined({node.inputs().end() - count, node.inputs().end()}, node.captured());
+  const bool has_lengths = batched && node.has_input(0);
+  Edges inputs = Joined({node.inputs().end() - count, node.inputs().end()}, node.captured());
+  if (has_lengths) inputs.insert(inputs.begin() + count, node.input(0));
   FRIEZE_ASSIGN(const Graph body,
                 BodyOf(node, "body", count, std::max(states, node.output_count())));
   FRIEZE_ASSIGN(const Walks in, WalksOf(node, "scan_input_axes",
@@ -175,9 +198,12 @@ absl::Status LoadScan(NodeReader& node) {
   const auto scan = [&](Emitter& at, const Edges& edges) {
     return AddScan(at, edges, states, in, step);
   };
-  const std::vector<int64_t> zeros(count);
+  const auto scan_one = [&](Emitter& at, const Edges& edges) {
+    return has_lengths ? ScanStart(at, edges, states, count, scan) : scan(at, edges);
+  };
+  const std::vector<int64_t> zeros(count + (has_lengths ? 1 : 0));
   FRIEZE_ASSIGN(Edges outputs,
-                batched ? AddScan(node, inputs, 0, {zeros, zeros}, scan) : scan(node, inputs));
+                batched ? AddScan(node, inputs, 0, {zeros, zeros}, scan_one) : scan(node, inputs));
   for (size_t i = 0; i < out.axes.size(); ++i) {
     Edge& stacked = outputs[states + i];
     if (out.backwards[i] != 0) stacked = node.Add(Reverse{}, {stacked, node.AddInts({0})});

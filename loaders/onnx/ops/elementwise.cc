@@ -2,8 +2,10 @@
 
 #include <limits>
 
+#include "core/tensors.h"
 #include "loaders/onnx/entries.h"
 #include "ops/align.h"
+#include "ops/checks.h"
 
 namespace frieze::onnx {
 namespace {
@@ -52,10 +54,12 @@ absl::Status LoadIsInf(NodeReader& node) {
 absl::Status LoadClip(NodeReader& node) {
   if (node.opset() >= 11) return node.Emit(Clip());
   const Wire x = Input(node, 0);
-  const auto bound = [&](std::string_view name) {
-    return node.Has(name) ? Like(x, node.Float(name)).edge : Edge::kNone;
+  const auto bound = [&](std::string_view name, float fallback) {
+    return node.Has(name) || node.opset() >= 6 ? Like(x, node.Float(name, fallback)).edge
+                                               : Edge::kNone;
   };
-  return node.Emit(Clip(), {x, bound("min"), bound("max")});
+  constexpr float kLargest = std::numeric_limits<float>::max();
+  return node.Emit(Clip(), {x, bound("min", -kLargest), bound("max", kLargest)});
 }
 
 kernels::Narrowing ReadNarrowing(NodeReader& node) {
@@ -133,6 +137,32 @@ absl::Status LoadGeGlu(NodeReader& node) { return node.Return(Gelu(node) * Input
 absl::Status LoadSwish(NodeReader& node) { return node.Return(Swish(node)); }
 absl::Status LoadSwiGlu(NodeReader& node) { return node.Return(Swish(node) * Input(node, 1)); }
 
+// The rest were experimental, and left the standard in opset 10. ONNX Runtime still runs them.
+
+absl::Status LoadAffine(NodeReader& node) {
+  return node.Return(Input(node, 0) * node.Float("alpha", 1) + node.Float("beta", 0));
+}
+
+absl::Status LoadImageScaler(NodeReader& node) {
+  const Wire x = {&node, node.Add(EnsureShape{{-1, -1, -1, -1}}, {node.input(0)})};
+  const Wire scaled = x * node.Float("scale", 1);
+  if (!node.Has("bias")) return node.Return(scaled);
+  const Edge bias = node.Add(CastLike(), {node.AddConstant(VectorTensor(node.Floats("bias"))), x});
+  return node.Return(scaled + Wire{&node, node.Add(AlignAt{1}, {bias, x})});
+}
+
+absl::Status LoadParametricSoftplus(NodeReader& node) {
+  return node.Return(Apply(kSoftplus, Input(node, 0) * node.Float("beta")) * node.Float("alpha"));
+}
+
+absl::Status LoadScale(NodeReader& node) {
+  return node.Return(Input(node, 0) * node.Float("scale", 1));
+}
+
+absl::Status LoadScaledTanh(NodeReader& node) {
+  return node.Return(Tanh(Input(node, 0) * node.Float("beta")) * node.Float("alpha"));
+}
+
 }  // namespace
 
 Entries ElementwiseEntries() {
@@ -141,6 +171,7 @@ Entries ElementwiseEntries() {
       {"Acos", Is(Unary{kAcos})},
       {"Acosh", Is(Unary{kAcosh})},
       {"Add", Broadcasts(Binary{kAdd})},
+      {"Affine", LoadAffine},
       {"And", Broadcasts(Binary{kAnd})},
       {"Asin", Is(Unary{kAsin})},
       {"Asinh", Is(Unary{kAsinh})},
@@ -172,6 +203,7 @@ Entries ElementwiseEntries() {
       {"GreaterOrEqual", Is(Binary{kGreaterEqual})},
       {"HardSigmoid", LoadHardSigmoid},
       {"HardSwish", Is(Unary{kHardSwish, 1.0 / 6, 0.5})},
+      {"ImageScaler", LoadImageScaler},
       {"IsInf", LoadIsInf},
       {"IsNaN", Is(Unary{kIsNan})},
       {"LeakyRelu", LoadLeakyRelu},
@@ -189,10 +221,13 @@ Entries ElementwiseEntries() {
       {"Not", Is(Unary{kNot})},
       {"Or", Broadcasts(Binary{kOr})},
       {"PRelu", LoadPRelu},
+      {"ParametricSoftplus", LoadParametricSoftplus},
       {"Pow", Broadcasts(MixedPow())},
       {"Reciprocal", Is(Unary{kReciprocal})},
       {"Relu", Is(Unary{kRelu})},
       {"Round", Is(Unary{kRound})},
+      {"Scale", LoadScale},
+      {"ScaledTanh", LoadScaledTanh},
       {"Selu", LoadSelu},
       {"Shrink", LoadShrink},
       {"Sigmoid", Is(Unary{kSigmoid})},

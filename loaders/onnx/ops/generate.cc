@@ -6,6 +6,7 @@
 #include "loaders/onnx/entries.h"
 #include "ops/compose.h"
 #include "ops/expand.h"
+#include "ops/gather.h"
 #include "ops/random.h"
 #include "ops/shape_of.h"
 
@@ -17,8 +18,15 @@ absl::Status LoadExpand(NodeReader& node) {
 }
 
 absl::Status LoadTile(NodeReader& node) {
-  if (node.opset() < 6 && node.has_input(2)) return node.Lacks("an axis as input");
-  return node.Emit(Tile{}, {node.input(0), node.input(1)});
+  if (node.opset() >= 6 || !node.has_input(2)) {
+    return node.Emit(Tile{}, {node.input(0), node.input(1)});
+  }
+  // At first it took one count and one axis, in the dtype of the data.
+  const auto whole = [&](int i) { return CastTo(DType::kInt64, {&node, node.input(i)}); };
+  const Edge rank = node.Add(SizeOf{}, {node.Add(ShapeOf{}, {node.input(0)})});
+  const Wire axes = {&node, node.Add(Range{}, {node.AddInt(0), rank, node.AddInt(1)})};
+  const Wire axis = {&node, node.Add(Gather{.negative_indices = true}, {axes, whole(2)})};
+  return node.Emit(Tile{}, {node.input(0), Where(Equal(axes, axis), whole(1), 1)});
 }
 
 absl::Status LoadConstantOfShape(NodeReader& node) {

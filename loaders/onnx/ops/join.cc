@@ -1,4 +1,5 @@
 #include "loaders/onnx/entries.h"
+#include "ops/cast.h"
 #include "ops/concat.h"
 
 namespace frieze::onnx {
@@ -14,7 +15,9 @@ absl::Status LoadSplit(NodeReader& node) {
     return node.Invalid("has ", Count(count, "output"), ", but num_outputs is ", stated);
   }
   const std::vector<int64_t> listed = node.Ints("split", {});
-  const Edge sizes = listed.empty() ? node.input(1) : node.AddInts(listed);
+  Edge sizes = listed.empty() ? node.input(1) : node.AddInts(listed);
+  // At first the sizes had the dtype of the data.
+  if (node.opset() < 2 && node.has_input(1)) sizes = node.Add(Cast{DType::kInt64}, {sizes});
   return node.Emit(Split{.axis = node.Int("axis", 0), .uneven = node.Has("num_outputs")},
                    {node.input(0), sizes}, count);
 }
