@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 
 #include "inference/binder.h"
 #include "runtime/body.h"
@@ -103,14 +104,31 @@ class Planner {
       }
       Binder binder(std::move(inputs), std::move(outputs), &store_, std::move(bodies_[index]));
       KernelOr kernel = binder.Bind(step.op);
-      statuses[index] = Prefixed(kernel.status(), *step.origin, " ");
+      statuses[index] = kernel.status();
       if (!kernel.ok()) return;
       step.kernel = *std::move(kernel);
       for (int i = 0; i < binder.input_count() && !step.kernel.reads_only_shapes; ++i) {
         if (binder.constant(i) && !binder.packed(i)) unpacked_[index].push_back(step.inputs[i]);
       }
     });
-    return FirstFailure(statuses);
+    return AllRefusals(statuses);
+  }
+
+  // The first failure; but if that is something unsupported, all such, each once for an op type.
+  absl::Status AllRefusals(const std::vector<absl::Status>& statuses) const {
+    std::set<std::string> seen;
+    std::string list;
+    for (int index = 0; index < step_count(); ++index) {
+      const absl::Status& status = statuses[index];
+      if (status.ok()) continue;
+      const Origin& origin = *plan_.steps[index].origin;
+      if (CodeOf(status) != ErrorCode::kUnsupported) {
+        if (list.empty()) return Prefixed(status, origin, " ");
+      } else if (seen.insert(Cat(origin.op_type, " ", MessageOf(status))).second) {
+        list += Cat(list.empty() ? "" : "; ", origin, " ", MessageOf(status));
+      }
+    }
+    return list.empty() ? absl::OkStatus() : NotSupported(list);
   }
 
   absl::Status LoadConstants() {

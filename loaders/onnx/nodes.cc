@@ -9,13 +9,12 @@
 #include "loaders/onnx/attributes.h"
 #include "loaders/onnx/entries.h"
 #include "loaders/onnx/scopes.h"
+#include "loaders/onnx/signatures.h"
 #include "loaders/onnx/tensor_proto.h"
 
 namespace frieze::onnx {
 namespace {
 
-// A later opset may change what an op means.
-constexpr int64_t kNewestOpset = 29;
 constexpr int kMostDepth = 64;
 // Functions that each call the next twice would otherwise come to 2^64 nodes.
 constexpr int64_t kMostInlined = 500'000;
@@ -47,6 +46,40 @@ absl::StatusOr<Declared> DecodeDeclared(const TypeProto& type) {
     for (const auto& dim : tensor.shape().dim()) declared.shape->push_back(DecodeSize(dim));
   }
   return declared;
+}
+
+// Translates a node into `graph` by its entry. What that lacks is named with its domain and opset.
+EdgesOr LoadEntry(const NodeProto& node, NodeReader& reader, const Graph& graph) {
+  const std::string_view domain = ShortDomain(node.domain());
+  const auto place = [&] {
+    return Cat("domain ", domain.empty() ? "ai.onnx" : domain, ", opset ", reader.opset());
+  };
+  const auto lacking = [&](std::string_view what) {
+    return reader.Add(Unsupported{Cat(what, " in ", place())}, reader.inputs(), node.output_size());
+  };
+  const Loader* load = FindLoader(domain, node.op_type());
+  if (load == nullptr) return reader.Finish(reader.Lacks(place()));
+
+  const size_t first_node = graph.nodes().size();
+  const absl::Status known = CheckSignature(node, domain, reader.opset());
+  EdgesOr outputs = reader.Finish(known.ok() ? (*load)(reader) : known);
+  if (!outputs.ok()) {
+    // What no known opset allows, such as a new word for a mode, a later one may.
+    if (domain == kMicrosoft || !MayBeNewer(domain, reader.opset()) ||
+        CodeOf(outputs.status()) != ErrorCode::kInvalidModel) {
+      return outputs;
+    }
+    return lacking(Cat(node.op_type(), " (", MessageOf(outputs.status()), ")"));
+  }
+  if (graph.nodes().size() == first_node) return outputs;
+  const Unsupported* last = graph.nodes().back().op.As<Unsupported>();
+  if (last == nullptr) return outputs;
+  // Only some outputs may be lacking, and the others are then still good.
+  const Edges unnamed = graph.nodes().back().outputs, named = lacking(last->what);
+  for (size_t i = 0; i < named.size(); ++i) {
+    if (std::count(unnamed.begin(), unnamed.end(), (*outputs)[i]) != 0) (*outputs)[i] = named[i];
+  }
+  return outputs;
 }
 
 // The inputs, initializers and nodes of one GraphProto, which outlives this.
@@ -132,8 +165,9 @@ class Nodes final : public FileGraph {
     Scope scope = {{site.inputs.begin() + node->input_size(), site.inputs.end()},
                    [&](const GraphProto& inner) { return ImportBody(inner, CapturedBy(*node)); }};
     site.inputs.resize(node->input_size());
-    NodeReader reader(std::move(site), *node, static_cast<int>(opset), context_.file,
-                      std::move(scope));
+    const Graph& graph = site.graph;
+    NodeReader reader(std::move(site), *node, static_cast<int>(std::min<int64_t>(opset, INT32_MAX)),
+                      context_.file, std::move(scope));
     if (const CustomEntry* custom = FindCustom(*context_.custom, node->op_type(), domain)) {
       return reader.Finish(LoadCustom(*custom, *node, reader));
     }
@@ -141,10 +175,7 @@ class Nodes final : public FileGraph {
     if (function != context_.functions->end()) {
       return reader.Finish(InlineCall(*node, *function->second, reader));
     }
-    const Loader* load = FindLoader(domain, node->op_type());
-    if (load && opset <= kNewestOpset) return reader.Finish((*load)(reader));
-    return reader.Finish(domain.empty() ? reader.Lacks("opset ", opset)
-                                        : reader.Lacks("domain ", domain, ", opset ", opset));
+    return LoadEntry(*node, reader, graph);
   }
 
  private:
