@@ -13,6 +13,7 @@ from collections.abc import Callable
 from functools import partial
 from itertools import product
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -134,12 +135,36 @@ def dinov2_small(folder: Path) -> Runs:
     return export_with_dynamo("facebook/dinov2-small", folder, runs, {0: "N", 2: "H", 3: "W"})
 
 
-def minilm(folder: Path) -> Runs:
+def download(repository: str, file: str, folder: Path) -> None:
     from huggingface_hub import hf_hub_download
 
-    published = hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
-    shutil.copyfile(published, folder / "model.onnx")
+    shutil.copyfile(hf_hub_download(repository, file), folder / "model.onnx")
+
+
+def minilm(folder: Path, file: str = "onnx/model.onnx") -> Runs:
+    download("Xenova/all-MiniLM-L6-v2", file, folder)
     return sentence_runs()
+
+
+def minilm_fused(folder: Path) -> Runs:
+    from onnxruntime.transformers.optimizer import optimize_model
+
+    runs = minilm(folder)
+    path = str(folder / "model.onnx")
+    fused = optimize_model(path, "bert", num_heads=12, hidden_size=384, opt_level=0)
+    fused.save_model_to_file(path)
+    return runs
+
+
+def piper(folder: Path) -> Runs:
+    download("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx", folder)
+
+    def phonemes(count: int) -> Tensors:
+        noiseless = np.array([0, 1, 0], np.float32)
+        ids = rng.integers(3, 60, (1, count))
+        return {"input": ids, "input_lengths": np.array([count]), "scales": noiseless}
+
+    return {"a": phonemes(40), "b": phonemes(13)}
 
 
 def export_with_optimum(name: str, task: str, file: str, folder: Path) -> None:
@@ -177,6 +202,34 @@ def decoder(name: str, folder: Path) -> Runs:
         return feed
 
     return {"a": step(127, 1), "b": step(0, 32)}
+
+
+def smollm2_int4(folder: Path) -> Runs:
+    from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
+
+    runs = decoder("HuggingFaceTB/SmolLM2-135M-Instruct", folder)
+    path = str(folder / "model.onnx")
+    quantizer = MatMulNBitsQuantizer(path, block_size=32, accuracy_level=4)
+    quantizer.process()
+    quantizer.model.save_model_to_file(path)
+    return runs
+
+
+def resnet50_int8(folder: Path) -> Runs:
+    """The weights have 7 bits, or ONNX Runtime's own sums would saturate on AVX2."""
+    from onnxruntime import quantization
+
+    runs = resnet50(folder)
+    samples = iter(runs.values())
+    quantization.quantize_static(
+        folder / "model.onnx",
+        folder / "model.onnx",
+        SimpleNamespace(get_next=lambda: next(samples, None)),
+        per_channel=True,
+        reduce_range=True,
+        activation_type=quantization.QuantType.QUInt8,
+    )
+    return runs
 
 
 def keras_net(name: str, side: int, folder: Path, *, frozen: bool = True) -> Runs:
@@ -220,7 +273,8 @@ def reduction(op: str, shape: tuple[int, ...], axis: int, folder: Path) -> Runs:
 
 REDUCED = [((1024, 1024), 0), ((1024, 1024), 1), ((1000000, 3), 1), ((64, 256, 1024), 1)]
 
-# Each with its tolerance, which is wider where random weights amplify rounding.
+# Each with its tolerance, which is wider where random weights amplify rounding. That of a quantised
+# model is a relative L2 error, since one rounding that falls the other way changes all after it.
 ZOO: dict[str, tuple[Recipe, float]] = {
     "vision/resnet50": (resnet50, 1e-4),
     "vision/mobilenet_v2": (mobilenet_v2, 1e-3),
@@ -235,6 +289,11 @@ ZOO: dict[str, tuple[Recipe, float]] = {
     "transformers/whisper_encoder": (whisper_encoder, 1e-3),
     "transformers/distilgpt2": (partial(decoder, "distilbert/distilgpt2"), 1e-4),
     "transformers/smollm2": (partial(decoder, "HuggingFaceTB/SmolLM2-135M-Instruct"), 5e-4),
+    "quantised/minilm_int8": (partial(minilm, file="onnx/model_quantized.onnx"), 0.25),
+    "quantised/resnet50_int8": (resnet50_int8, 0.04),
+    "quantised/smollm2_int4": (smollm2_int4, 0.15),
+    "special/minilm_fused": (minilm_fused, 1e-4),
+    "special/piper": (piper, 1e-2),
 }
 for op, (shape, axis) in product(("Max", "Sum", "ArgMax"), REDUCED):
     label = f"reductions/{op.lower()}_{'x'.join(map(str, shape))}_axis{axis}"
@@ -257,7 +316,8 @@ def record(case: Case) -> None:
         np.savez(case.inputs_file(run), allow_pickle=False, **feed)
         np.savez(case.folder / f"{run}.out.npz", allow_pickle=False, **evaluate(feed))
     # Last, since it marks the case as whole.
-    (case.folder / "case.json").write_text(json.dumps({"tolerance": tolerance}))
+    measure = "relative_l2" if case.name.startswith("quantised/") else "tolerance"
+    (case.folder / "case.json").write_text(json.dumps({measure: tolerance}))
 
 
 def main() -> None:
