@@ -26,6 +26,14 @@ using namespace std::string_view_literals;
 constexpr std::string_view kJpegSignature = "\xff\xd8\xff";
 constexpr std::string_view kPngSignature = "\x89PNG\r\n\x1a\n";
 constexpr std::string_view kExifSignature = "Exif\0\0"sv;
+constexpr struct {
+  size_t at;
+  std::string_view signature;
+  std::string_view name;
+} kOtherFormats[] = {
+    {0, "GIF8", "GIF"},     {0, "BM", "BMP"},         {8, "WEBP", "WebP"},
+    {0, "II*\0"sv, "TIFF"}, {0, "MM\0*"sv, "TIFF"},   {0, "II+\0"sv, "TIFF"},
+    {0, "MM\0+"sv, "TIFF"}, {4, "jP  ", "JPEG 2000"}, {0, "\xff\x4f\xff\x51", "JPEG 2000"}};
 constexpr int kExifMarker = JPEG_APP0 + 1;
 constexpr bool kLittleEndian = std::endian::native == std::endian::little;
 
@@ -268,11 +276,11 @@ bool IsPicture(std::string_view bytes) {
 absl::StatusOr<Picture> DecodePicture(std::string_view bytes, const Decoding& decoding) {
   if (bytes.starts_with(kJpegSignature)) return DecodeJpeg(bytes, decoding);
   if (bytes.starts_with(kPngSignature)) return DecodePng(bytes, decoding);
-  const char* other = bytes.starts_with("GIF8")                              ? "GIF"
-                      : bytes.starts_with("BM")                              ? "BMP"
-                      : bytes.starts_with("RIFF") && bytes.find("WEBP") == 8 ? "WebP"
-                                                                             : nullptr;
-  if (other != nullptr) return NotSupported("cannot decode a ", other, ", but only JPEG and PNG");
+  for (const auto& [at, signature, format] : kOtherFormats) {
+    if (bytes.size() >= at && bytes.substr(at).starts_with(signature)) {
+      return NotSupported("cannot decode a ", format, "; convert it to JPEG or PNG");
+    }
+  }
   return InvalidInput("cannot decode ", bytes.size(), " bytes that are neither a JPEG nor a PNG");
 }
 

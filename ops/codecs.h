@@ -1,8 +1,9 @@
-// Ops between pictures [height, width, channels] and strings that hold their files.
+// Ops between pictures [height, width, channels] and their files, which are by default strings.
 
 #ifndef FRIEZE_OPS_CODECS_H_
 #define FRIEZE_OPS_CODECS_H_
 
+#include <cstdint>
 #include <string_view>
 
 #include "core/op.h"
@@ -15,6 +16,17 @@ struct DecodePicture {
   Decoding decoding = {};
 
   std::string_view name() const { return "DecodePicture"; }
+  void Rules(Solver& s) const;
+  KernelOr Bind(Binder& b) const;
+};
+
+// Of a uint8 vector that is a JPEG, a PNG, a BMP or a PNM. As ONNX says, a file that is damaged or
+// is no picture gives no pixels.
+struct DecodeBytes {
+  enum Format : uint8_t { kRgb, kBgr, kGrey };
+  Format format = kRgb;
+
+  std::string_view name() const { return "DecodeBytes"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
 };

@@ -22,7 +22,8 @@ struct Pass {
   Fourier op;
   AroundAxis from;
   int64_t length = 0;
-  int64_t size = 0;  // Of the axis afterwards.
+  int64_t size = 0;         // Of the axis afterwards.
+  bool from_reals = false;  // They stand for complex numbers with no imaginary part.
   std::vector<Fft> ffts = {};
 };
 
@@ -43,8 +44,10 @@ void TransformLine(const Pass& pass, Fft& fft, const void* from, void* to, int64
     y = fft.TransformReal();
   } else {
     const std::span<Fft::Complex> x = fft.input();
-    for (int64_t j = 0; j < given; ++j)
-      x[j] = static_cast<const Complex*>(from)[source + j * stride];
+    for (int64_t j = 0; j < given; ++j) {
+      x[j] = pass.from_reals ? Complex(static_cast<const T*>(from)[source + j * stride])
+                             : static_cast<const Complex*>(from)[source + j * stride];
+    }
     std::fill(x.begin() + given, x.end(), 0);
     for (int64_t j = n / 2 + 1; real && j < n; ++j) x[j] = std::conj(x[n - j]);
     y = fft.Transform();
@@ -109,6 +112,29 @@ RunnerOr Prepare(const Fourier& op, DType part, Setup& setup) {
   };
 }
 
+// The length of a signal that is not told it, from the size of the input's axis.
+Dim DefaultLength(const Dft& op, const Dim& size) {
+  return op.inverse && op.one_sided ? 2 * (size - 1) : size;
+}
+
+template <class T>
+RunnerOr PrepareDft(const Dft& op, Setup& setup) {
+  const Ints shape = setup.input_shape(0);
+  const int axis = WrapAxis(setup.ReadInts(2)[0], shape.size());
+  const bool from_reals = shape.back() == 1;
+  Pass pass = {
+      .op = {op.inverse, op.one_sided && (op.inverse || from_reals)},
+      .from = AroundAxis(shape.first(shape.size() - 1), axis),
+      .length = setup.has_input(1) ? setup.ReadInts(1)[0] : DefaultLength(op, shape[axis]).offset(),
+      .size = setup.output_shape(0)[axis],
+      .from_reals = from_reals};
+  FRIEZE_ASSIGN(pass.ffts, Fft::ForWorkers(pass.length, setup.workers().count()));
+  return [pass = std::move(pass)](const Call& call) mutable {
+    RunPass(pass, TransformLine<T>, call.in<void>(0), call.out<void>(0), call.workers());
+    return absl::OkStatus();
+  };
+}
+
 }  // namespace
 
 void Fourier::Rules(Solver& s) const {
@@ -148,6 +174,43 @@ void Fourier::Rules(Solver& s) const {
 KernelOr Fourier::Bind(Binder& b) const {
   const DType part = real && !inverse ? b.input_dtype(0) : PartOf(b.input_dtype(0));
   return Kernel{.prepare = [op = *this, part](Setup& setup) { return Prepare(op, part, setup); }};
+}
+
+void Dft::Rules(Solver& s) const {
+  const Fact x = s.input(0), axis = s.input(2), y = s.output(0);
+  s.Require(x.dtype(), IsFloat, "floats");
+  s.Equal(y.dtype(), x.dtype());
+  s.Equal(y.rank(), x.rank());
+  s.Require(x.dim(-1) == 1 || x.dim(-1) == 2, "needs a last axis of 1 or 2, but gets ", x.dim(-1));
+  s.Equal(y.dim(-1), inverse && one_sided ? 1 : 2, "the parts of a number on its last axis");
+  s.Equal(axis.size(), 1, "one axis");
+  s.Given(x.shape(), axis.ints(), [&](Dims shape, Ints listed) {
+    const int rank = static_cast<int>(shape.size());
+    const std::optional<int> along = s.Axis(listed[0], rank);
+    if (!along || !s.Require(*along != rank - 1, "cannot transform along the last axis")) return;
+    const Dim length =
+        s.has_input(1) ? CountOn(s, 1, "length", 1) : DefaultLength(*this, shape[*along]);
+    if (!s.has_input(1)) s.Require(length >= 1, "cannot transform a signal of length ", length);
+    shape[*along] = one_sided && !inverse ? length / 2 + 1 : length;
+    shape.back() = y.dim(-1);
+    s.Equal(y.shape(), shape);
+  });
+}
+
+KernelOr Dft::Bind(Binder& b) const {
+  return Dispatch(kFloats, b.input_dtype(0), [&]<class T>() -> KernelOr {
+    return Kernel{.prepare = std::bind_front(PrepareDft<T>, *this)};
+  });
+}
+
+Dim CountOn(Solver& s, int input, std::string_view what, int64_t least) {
+  const Fact scalar = s.input(input);
+  s.Require(scalar.dtype(), IsInteger, "integers");
+  s.Equal(scalar.size(), 1, "one number as its ", what);
+  Dim count = Dim::Unknown();
+  s.Given(scalar.elements(), [&](const Dims& elements) { count = elements[0]; });
+  s.Require(count >= least, "needs a ", what, " of ", least, " or more, but gets ", count);
+  return count;
 }
 
 }  // namespace frieze

@@ -69,6 +69,45 @@ T WrappingSum(T a, T b) {
   }
 }
 
+// The pixel that each tap meets at each position, or -1 in the padding.
+std::vector<int64_t> PixelsUnder(const Window& window, Ints sizes, Ints taps) {
+  std::vector<int64_t> pixels = {0};
+  int64_t positions = 1;
+  for (int axis = 0; axis < std::ssize(sizes); ++axis) {
+    const int64_t size = sizes[axis], count = window.Count(axis, size, taps[axis]);
+    const int64_t pad = window.PadsFor(axis, size, taps[axis]).before;
+    std::vector<int64_t> next;
+    for (size_t first = 0; first < pixels.size(); first += positions) {
+      for (int64_t tap = 0; tap < taps[axis]; ++tap) {
+        for (const int64_t outer : Ints(pixels).subspan(first, positions)) {
+          for (int64_t i = 0; i < count; ++i) {
+            const int64_t at = i * window.stride(axis) + tap * window.dilation(axis) - pad;
+            next.push_back(outer < 0 || at < 0 || at >= size ? -1 : outer * size + at);
+          }
+        }
+      }
+    }
+    pixels = std::move(next);
+    positions *= count;
+  }
+  return pixels;
+}
+
+template <class T>
+absl::Status AddPatches(const std::vector<int64_t>& pixels, const Call& call) {
+  const Shape& shape = call.output_shape(0);
+  const int64_t plane = Product(Ints(shape).subspan(2));
+  call.workers().For(shape[0] * shape[1], [&](int64_t channel, int /*worker*/) {
+    const T* x = call.in<T>(0) + channel * std::ssize(pixels);
+    T* y = call.out<T>(0) + channel * plane;
+    std::fill_n(y, plane, T());
+    for (size_t i = 0; i < pixels.size(); ++i) {
+      if (pixels[i] >= 0) y[pixels[i]] = WrappingSum(y[pixels[i]], x[i]);
+    }
+  });
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 void ExtractPatches::Rules(Solver& s) const {
@@ -93,6 +132,39 @@ KernelOr ExtractPatches::Bind(Binder& b) const {
       }
     });
     return absl::OkStatus();
+  });
+}
+
+void SumPatches::Rules(Solver& s) const {
+  const Fact x = s.input(0), picture = s.input(1), block = s.input(2), y = s.output(0);
+  s.Equal(y.dtype(), x.dtype());
+  s.Equal(x.rank(), 3);
+  s.Equal(picture.rank(), 1);
+  s.Equal(block.shape(), picture.shape());
+  s.Equal(y.rank(), picture.size() + 2);
+  s.Given(picture.elements(), block.elements(), [&](const Dims& sizes, const Dims& taps) {
+    const int axes = static_cast<int>(sizes.size());
+    if (!window.Check(s, axes)) return;
+    Dim positions = 1;
+    for (int i = 0; i < axes; ++i) {
+      s.Require(sizes[i] >= 0, "cannot make pictures of size ", sizes);
+      positions *= window.Positions(s, i, sizes[i], taps[i]);
+    }
+    if (!s.Equal(x.dim(2), positions, "a patch for each position of its window")) return;
+    s.Require(x.dim(1) % Product(taps) == 0, "needs a multiple of ", Product(taps),
+              " elements in a patch, but gets ", x.dim(1));
+    Dims shape = {x.dim(0), x.dim(1) / Product(taps)};
+    shape.insert(shape.end(), sizes.begin(), sizes.end());
+    s.Equal(y.shape(), shape);
+  });
+}
+
+KernelOr SumPatches::Bind(Binder& b) const {
+  return Dispatch(kNumbers + kComplexes, b.input_dtype(0), [&]<class T>() -> KernelOr {
+    return Kernel{.prepare = [window = window](Setup& setup) -> RunnerOr {
+      return std::bind_front(AddPatches<T>,
+                             PixelsUnder(window, setup.ReadInts(1), setup.ReadInts(2)));
+    }};
   });
 }
 

@@ -1,4 +1,5 @@
-// Ops that slide a window over a tensor whose channels are last, and neither convolve nor pool.
+// Ops that slide a window over a tensor, and neither convolve nor pool. Channels are last, unless
+// an op says otherwise.
 
 #ifndef FRIEZE_OPS_PATCHES_H_
 #define FRIEZE_OPS_PATCHES_H_
@@ -18,6 +19,16 @@ struct ExtractPatches {
   Window window = {};
 
   std::string_view name() const { return "ExtractPatches"; }
+  void Rules(Solver& s) const;
+  KernelOr Bind(Binder& b) const;
+};
+
+// Adds patches [batch, channels * taps, positions] into pictures [batch, channels, spatial...]
+// where the window puts them. Inputs 1 and 2 list the spatial sizes of a picture and of the window.
+struct SumPatches {
+  Window window = {};
+
+  std::string_view name() const { return "SumPatches"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
 };

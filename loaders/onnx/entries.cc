@@ -29,7 +29,10 @@ constexpr auto kFamilies = {
     ReshapeEntries,
     ResizeEntries,
     SequenceEntries,
+    SignalEntries,
     SliceEntries,
+    TrainingEntries,
+    VisionEntries,
 };
 // clang-format on
 
