@@ -11,6 +11,7 @@
 #include "passes/fuse_padding.h"
 #include "passes/fuse_quantization.h"
 #include "passes/fuse_rotary.h"
+#include "passes/fuse_softmax.h"
 #include "passes/fuse_transposes.h"
 #include "passes/layout.h"
 #include "passes/rewrite.h"
@@ -26,6 +27,7 @@ absl::Status Optimize(Graph& graph, Analysis& analysis) {
   ReshapeMasks(graph, analysis);
   ShareSizes(graph, analysis);
   FuseActivations(graph, analysis);
+  FuseSoftmax(graph, analysis);
   UnflattenTransposes(graph, analysis);
   FuseAttention(graph, analysis);
   FuseRotary(graph, analysis);

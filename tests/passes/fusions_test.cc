@@ -49,6 +49,20 @@ TEST_F(Fusions, GeluInAnySpelling) {
   EXPECT_EQ(Optimised({kRamp}), "Gelu Gelu Gelu GeluTanh GeluTanh Gelu");
 }
 
+TEST_F(Fusions, SoftmaxAlongOneAxis) {
+  const auto fold = [&](Reducer reducer, Wire x, const char* axes) {
+    return Add(Reduce{.reducer = reducer, .keep_dims = true}, {x, Const(axes)});
+  };
+  const Wire x = Input("f32[N,3]");
+  const Wire shifted = x - fold(Reducer::kMax, x, "i64 [-1]");
+  const Wire powers = Exp(shifted);
+  Output(powers / fold(Reducer::kSum, powers, "i64 [1]"));
+  Output(shifted - Log(fold(Reducer::kSum, powers, "i64 [1]")));
+  Output(powers / fold(Reducer::kSum, powers, "i64 [0]"));
+  EXPECT_THAT(Optimised({"f32 [[1,2,4],[0,-3,9]]"}),
+              testing::AllOf(HasSubstr("Softmax LogSoftmax"), HasSubstr("Div")));
+}
+
 TEST_F(Fusions, GatesInAnySpelling) {
   const Wire x = Input("f32[N]");
   const Wire square = x * x;
