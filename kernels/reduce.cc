@@ -20,6 +20,12 @@ constexpr int64_t kWideColumns = 128;
 // The blocks of a fold, along rows and down columns. Either way a lane takes a few hundred steps.
 constexpr int64_t kRowBlock = 4096;
 constexpr int64_t kColumnBlock = 256;
+// NumPy and ONNX Runtime add a column from the top down. Where its elements are alike, as padding
+// makes them, the roundings pile up, and a model that subtracts one sum from another shows it. So
+// Frieze keeps to their order unless the column is so long that it would be inaccurate, or the
+// tensor so large that it would be slow: within the cache, the order costs nothing.
+constexpr int64_t kLongestInOrder = 1024;
+constexpr int64_t kLargestInOrder = 1 << 19;
 // The room for small matrices that are copied side by side.
 constexpr int64_t kAbreastBytes = 16 << 10;
 
@@ -179,6 +185,13 @@ Reduction::Reduction(const FoldLoops& loops, Ints shape, const std::vector<bool>
   }
   if (count_ * length_ == 0) return;
   sweeps_ = PlanSweeps(shape, folded);
+  if (loops.elements.columns_in_order != nullptr && loops.divide == nullptr && !sweeps_.empty() &&
+      sweeps_[0].size == length_ && sweeps_[0].group == 1 && length_ <= kLongestInOrder &&
+      count_ * length_ <= kLargestInOrder) {
+    loops_.elements.columns = loops.elements.columns_in_order;
+    sweeps_[0].block = length_;
+    sweeps_.erase(sweeps_.begin() + 1, sweeps_.end());
+  }
   for (const Sweep& sweep : sweeps_) {
     const bool writes_output = &sweep == &sweeps_.back() && loops.divide == nullptr;
     if (!writes_output) scratch_bytes_ += TotalsBytes(sweep, loops);

@@ -23,6 +23,8 @@ struct LineLoops {
   void (*columns)(const void* x, int64_t count, int64_t length, int64_t stride, void* y) = nullptr;
   int element_bytes = 0;
   int result_bytes = 0;
+  // Only where `columns` regroups a sum: the same, but taking j = 0, 1, 2 and so on in turn.
+  decltype(columns) columns_in_order = nullptr;
 };
 
 struct FoldLoops {

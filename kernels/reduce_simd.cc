@@ -265,7 +265,7 @@ HWY_INLINE void TakeRows(const float* x, int64_t count, int64_t j, int64_t gap, 
   take(count - kLanes, *states);
 }
 
-template <class State>
+template <class State, bool kInOrder = State::kNeedsOrder>
 void Columns(const void* input, int64_t count, int64_t length, int64_t stride, void* output) {
   const auto* x = static_cast<const float*>(input);
   auto* y = static_cast<typename State::Result*>(output);
@@ -279,7 +279,7 @@ void Columns(const void* input, int64_t count, int64_t length, int64_t stride, v
   // Rows a quarter apart make four unbroken streams, which are read a third faster than neighbours.
   const int64_t quarter = (length - 1) / kStreams;
   for (int64_t i = 0; i < quarter; ++i) {
-    if constexpr (State::kNeedsOrder) {
+    if constexpr (kInOrder) {
       TakeRows<kStreams>(x, count, 1 + i * kStreams, 1, stride, states);
     } else {
       TakeRows<kStreams>(x, count, 1 + i, quarter, stride, states);
@@ -307,6 +307,7 @@ void ChooseFoldLoops(Reducer reducer, LineLoops* loops) {
            : reducer == Reducer::kMin ? kLines<Total<Reducer::kMin>>
            : reducer == Reducer::kSum ? kLines<Total<Reducer::kSum>>
                                       : kLines<Total<Reducer::kProd>>;
+  if (reducer == Reducer::kSum) loops->columns_in_order = Columns<Total<Reducer::kSum>, true>;
 }
 
 void ChooseArgLoops(Extreme extreme, Tie tie, ArgLoops* loops) {

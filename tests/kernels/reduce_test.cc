@@ -236,6 +236,15 @@ TEST(Reduction, SumsLongLinesAccurately) {
   });
 }
 
+TEST(Reduction, SumsShortColumnsFromTheTopDown) {
+  constexpr int64_t kRows = 700, kColumns = 65;
+  std::vector<float> x = SmallNumbers<float>(kRows * kColumns, 1000), sums(kColumns);
+  for (size_t i = 0; i < x.size(); ++i) sums[i % kColumns] += x[i] /= 7;
+  OnEveryTarget([&] {
+    EXPECT_EQ(Reduced(Reducer::kSum, x, {kRows, kColumns}, {true, false}), sums);
+  });
+}
+
 TEST(Reduction, GivesTheSameBitsOnAnyNumberOfThreads) {
   for (const Shape& shape : Shapes()) {
     std::vector<float> x = SmallNumbers<float>(Product(shape), 1000);
