@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "core/memory.h"
-#include "kernels/attention_loops.h"
 #include "kernels/gemm.h"
 
 namespace frieze::kernels {
@@ -25,11 +24,11 @@ std::vector<int64_t> Offsets(Ints shape, Ints strides) {
   return offsets;
 }
 
-AttentionPlan::AttentionPlan(AttentionLayout layout, float scale, bool zeroes_nans,
+AttentionPlan::AttentionPlan(AttentionLayout layout, float scale, ZeroedRows zeroed,
                              const Workers& workers)
     : layout_(std::move(layout)),
       scale_(scale),
-      zeroes_nans_(zeroes_nans),
+      zeroed_(zeroed),
       workers_(Product(layout_.shape) > kLeastProductsToShare / 4 / (layout_.keys + 1) ? workers
                                                                                        : Workers()),
       floats_each_(Aligned(AttentionScratchFloats(layout_.depth, layout_.shape.back()))),
@@ -95,7 +94,7 @@ void AttentionPlan::Run(const AttentionBuffers& buffers, float* scratch) {
             .depth = layout_.depth,
             .width = layout_.shape.back(),
             .scale = scale_,
-            .zeroes_nans = zeroes_nans_,
+            .zeroed = zeroed_,
             .is_cold = !is_copied && !k_.copy,
             .q = {buffers.q + q_.heads[head], &q_.queries[first], layout_.q.back()},
             .masks = std::span(masks).first(masks_.size()),

@@ -12,6 +12,7 @@
 
 #include "core/shapes.h"
 #include "core/workers.h"
+#include "kernels/attention_loops.h"
 #include "kernels/strided_copy.h"
 
 namespace frieze::kernels {
@@ -50,8 +51,7 @@ struct AttentionBuffers {
 // Attention at one size. It serves one run at a time.
 class AttentionPlan {
  public:
-  // With `zeroes_nans`, a row whose softmax is NaN gets weights of 0.
-  AttentionPlan(AttentionLayout layout, float scale, bool zeroes_nans, const Workers& workers);
+  AttentionPlan(AttentionLayout layout, float scale, ZeroedRows zeroed, const Workers& workers);
 
   size_t scratch_bytes() const { return floats_each_ * workers_.count() * sizeof(float); }
 
@@ -80,7 +80,7 @@ class AttentionPlan {
 
   AttentionLayout layout_;
   float scale_;
-  bool zeroes_nans_;
+  ZeroedRows zeroed_;
   Workers workers_;
   int64_t floats_each_;
   Places q_, y_;

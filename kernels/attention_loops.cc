@@ -140,14 +140,17 @@ bool AreWithin(const ListedRows& mask, int64_t rows, int64_t first, int64_t coun
 }
 
 // Whether a stretch of keys is sure to add nothing, as in the future of a causal mask or in
-// padding. Its weights must all be 0, and no product may overflow or meet a NaN.
+// padding. The last mask must make its weights all 0, and no product may overflow or meet a NaN.
 bool IsHidden(const AttentionBlock& block, int64_t first, int64_t keys, const Running& running) {
   constexpr float kHiding = -1e38f, kModest = 1e9f;
   constexpr float kInfinity = std::numeric_limits<float>::infinity();
-  if (block.masks.size() != 1 || block.q.step != 1 || !(std::abs(block.scale) <= kModest) ||
+  if (block.masks.empty() || block.q.step != 1 || !(std::abs(block.scale) <= kModest) ||
       !AreWithin(running.peak, block.queries, -kModest, kModest) ||
-      !AreWithin(block.masks[0].values, block.queries, first, keys, -kInfinity, kHiding)) {
+      !AreWithin(block.masks.back().values, block.queries, first, keys, -kInfinity, kHiding)) {
     return false;
+  }
+  for (const BlockMask& mask : block.masks.first(block.masks.size() - 1)) {
+    if (!AreWithin(mask.values, block.queries, first, keys, -kInfinity, kModest)) return false;
   }
   for (int64_t j = first; j < first + keys; ++j) {
     if (!AreWithin(block.k + j * block.k_stride, block.depth, -kModest, kModest) ||
@@ -253,10 +256,12 @@ void Attend(const AttentionBlock& block, float* scratch) {
 
   for (int64_t i = 0; i < block.queries; ++i) {
     float* const y = block.y + block.y_rows[i];
-    if (block.zeroes_nans && !(running.sum[i] > 0)) {
+    const float sum = running.sum[i];
+    if (block.zeroed == ZeroedRows::kNan ? !(sum > 0)
+                                         : block.zeroed == ZeroedRows::kHidden && sum == 0) {
       WeighByNothing(block, y);
     } else {
-      Scale(mixed + i * width, block.width, 1 / running.sum[i], y);
+      Scale(mixed + i * width, block.width, 1 / sum, y);
     }
   }
 }

@@ -11,6 +11,13 @@ namespace frieze::kernels {
 // The most queries in a block: a whole number of tiles, and of vectors of any width.
 inline constexpr int64_t kBlockQueries = 48;
 
+// The rows whose weights count as 0.
+enum class ZeroedRows : uint8_t {
+  kNone,
+  kHidden,  // Those whose scores are all -inf.
+  kNan,     // Those, and any other whose softmax is NaN.
+};
+
 // Element j of row i is data[rows[i] + j * step].
 struct ListedRows {
   const float* data = nullptr;
@@ -30,7 +37,7 @@ struct AttentionBlock {
   int64_t depth = 0;
   int64_t width = 0;
   float scale = 1;
-  bool zeroes_nans = false;
+  ZeroedRows zeroed = ZeroedRows::kNone;
   bool is_cold = false;  // The keys and values are not yet in cache.
 
   ListedRows q = {};

@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <tuple>
 #include <utility>
 
+#include "ops/attention_masks.h"
 #include "ops/concat.h"
 #include "ops/expand.h"
 #include "ops/fused/attention.h"
 #include "ops/gather.h"
 #include "ops/matmul.h"
+#include "ops/reduce.h"
 #include "ops/reshape.h"
 #include "ops/select.h"
 #include "ops/shape_of.h"
@@ -21,6 +24,7 @@
 namespace frieze {
 namespace {
 
+using kernels::ZeroedRows;
 using Order = std::vector<int64_t>;
 
 const MatMul* AsBareProduct(Formula term) {
@@ -139,21 +143,46 @@ struct Scores {
   std::vector<Mask> masks = {};
 };
 
-bool IsNonzeroNumber(const Builder& b, Formula term) {
-  const std::optional<Tensor> value = term.is_constant() ? b.tensor(term.edge()) : std::nullopt;
-  return value && value->size() == 1 && value->values<float>()[0] != 0;
+// The value of a constant of one element, which may be infinite; or else 0.
+float NumberOrZero(const Builder& b, Formula term) {
+  const bool is_known = term.is_constant() && term.is_float();
+  const std::optional<Tensor> value = is_known ? b.tensor(term.edge()) : std::nullopt;
+  return value && value->size() == 1 ? value->values<float>()[0] : 0;
 }
 
+// Which rows `weights` sets to 0, if it is a choice between 0 and a Softmax that nothing else
+// reads.
+ZeroedRows ZeroedBy(const Builder& b, Formula weights, const std::vector<int>& readers) {
+  const auto read = [&](Formula term, int times) {
+    return term && readers[Index(term.edge())] == times;
+  };
+  const Formula test = weights.input(0), softmax = weights.input(2), peak = test.input(0);
+  if (!weights.As<Select>() || !read(test, 1) || weights.input(1).number() != 0) {
+    return ZeroedRows::kNone;
+  }
+  if (test.Inside(UnaryFn::kIsNan) == softmax && read(softmax, 2)) return ZeroedRows::kNan;
+  const auto* reduce = peak.As<Reduce>();
+  const bool is_hidden = test.Is(BinaryFn::kEqual) && read(peak, 1) && read(softmax, 1) &&
+                         reduce != nullptr && reduce->reducer == Reducer::kMax &&
+                         reduce->keep_dims && b.ints(peak.input(1).edge()) == Shape{-1} &&
+                         peak.input(0) == softmax.input(0) &&
+                         NumberOrZero(b, test.input(1)) == -std::numeric_limits<float>::infinity();
+  return is_hidden ? ZeroedRows::kHidden : ZeroedRows::kNone;
+}
+
+// `term` must have `own_readers`, and what it is made of just one.
 std::optional<Scores> AsScores(const Builder& b, Formula term, const std::vector<int>& readers,
-                               int most_masks) {
-  const auto read_once = [&](Formula part) { return part && readers[Index(part.edge())] == 1; };
+                               int most_masks, int own_readers = 1) {
+  const auto read_once = [&, whole = term](Formula part) {
+    return part && readers[Index(part.edge())] == (part == whole ? own_readers : 1);
+  };
   if (!read_once(term)) return std::nullopt;
   std::vector<std::pair<Formula, Mask>> readings;
   for (const auto& [rest, value] : term.EitherWay(BinaryFn::kAdd)) {
     readings.emplace_back(rest, Mask{value});
   }
   for (const int side : {1, 2}) {
-    if (!term.As<Select>() || !IsNonzeroNumber(b, term.input(side))) continue;
+    if (!term.As<Select>() || NumberOrZero(b, term.input(side)) == 0) continue;
     readings.emplace_back(term.input(3 - side), Mask{term.input(side), term.input(0), side == 1});
   }
   for (const auto& [rest, mask] : readings) {
@@ -171,36 +200,34 @@ std::optional<Scores> AsScores(const Builder& b, Formula term, const std::vector
 
 void AddMask(Builder& b, const Mask& mask, FusedAttention& op, Edges& inputs) {
   using enum FusedAttention::Mask;
-  op.masks.push_back(mask.condition ? kReplacing : kAdded);
+  const bool is_diagonals = mask.condition.As<Toeplitz>() != nullptr;
+  const Edge condition = (is_diagonals ? mask.condition.input(0) : mask.condition).edge();
+  op.masks.push_back(is_diagonals ? kDiagonals : mask.condition ? kReplacing : kAdded);
   inputs.push_back(mask.value.edge());
   if (!mask.condition) return;
-  Edges choice = {mask.condition.edge(), b.AddConstant(ScalarTensor(0.0f)), mask.value.edge()};
+  Edges choice = {condition, b.AddConstant(ScalarTensor(0.0f)), mask.value.edge()};
   if (mask.replaces_if) std::swap(choice[1], choice[2]);
   inputs.back() = b.Add(Select(), choice);
 }
 
 std::optional<Edges> FuseProducts(Builder& b, const std::vector<int>& readers) {
-  const auto read = [&](Formula term, int times) {
-    return term && readers[Index(term.edge())] == times;
-  };
   const Formula root(b, b.output(0));
   const MatMul* second = AsBareProduct(root);
   const int rank = root.rank().value_or(0);
   if (second == nullptr || !root.is_float() || rank < 3) return std::nullopt;
 
   Formula weights = root.input(0);
-  if (!read(weights, 1) || weights.rank() != rank) return std::nullopt;
-  const bool zeroes_nans = weights.As<Select>() && read(weights.input(0), 1) &&
-                           weights.input(0).Inside(UnaryFn::kIsNan) == weights.input(2) &&
-                           weights.input(1).number() == 0 && read(weights.input(2), 2);
-  if (zeroes_nans) weights = weights.input(2);
+  if (weights.rank() != rank || readers[Index(weights.edge())] != 1) return std::nullopt;
+  const ZeroedRows zeroed = ZeroedBy(b, weights, readers);
+  if (zeroed != ZeroedRows::kNone) weights = weights.input(2);
   const auto* softmax = weights.As<Softmax>();
   if (softmax == nullptr || softmax->log || WrapAxis(softmax->axis, rank) != rank - 1) {
     return std::nullopt;
   }
 
   const std::optional<Scores> scores =
-      AsScores(b, weights.input(0), readers, FusedAttention::kMostMasks);
+      AsScores(b, weights.input(0), readers, FusedAttention::kMostMasks,
+               zeroed == ZeroedRows::kHidden ? 2 : 1);
   if (!scores) return std::nullopt;
   const Formula queries = scores->product.input(0), keys = scores->product.input(1);
   const Formula values = root.input(1);
@@ -221,7 +248,7 @@ std::optional<Edges> FuseProducts(Builder& b, const std::vector<int>& readers) {
                        .indices = {q.index, k.index, v.index},
                        .group = k.group,
                        .scale = scale,
-                       .zeroes_nans = zeroes_nans};
+                       .zeroed = zeroed};
   Edges inputs = {q.term.edge(), k.term.edge(), v.term.edge()};
   b.SetOrigin(weights.node()->origin);
   for (const Mask& mask : scores->masks) AddMask(b, mask, op, inputs);

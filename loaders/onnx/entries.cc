@@ -4,12 +4,18 @@
 #include <utility>
 
 namespace frieze::onnx {
+
+Entries ContribAttentionEntries();
+
 namespace {
 
 // clang-format off
 constexpr auto kFamilies = {
+    AttentionEntries,
     BlockQuantizeEntries,
     ConstantEntries,
+    ContribAttentionEntries,
+    ContribEntries,
     ControlEntries,
     ConvEntries,
     ElementwiseEntries,

@@ -6,11 +6,12 @@
 #include "inference/binder.h"
 #include "inference/solver.h"
 #include "kernels/attention.h"
-#include "kernels/attention_loops.h"
 #include "ops/axis_order.h"
 
 namespace frieze {
 namespace {
+
+using enum FusedAttention::Mask;
 
 constexpr int kFirstMask = 3;
 static_assert(FusedAttention::kMostMasks == kernels::kMostMasks);
@@ -59,8 +60,9 @@ kernels::AttentionLayout LayoutOf(const FusedAttention& op, const Setup& setup) 
                                      .v = operand(2),
                                      .y = Permuted(Strides(setup.output_shape(0)), back)};
   for (int i = 0; i < std::ssize(op.masks); ++i) {
-    layout.masks.push_back({BroadcastStrides(setup.input_shape(kFirstMask + i), rank),
-                            op.masks[i] == FusedAttention::Mask::kReplacing});
+    std::vector<int64_t> strides = BroadcastStrides(setup.input_shape(kFirstMask + i), rank);
+    if (op.masks[i] == kDiagonals) strides[rank - 2] = -1;
+    layout.masks.push_back({std::move(strides), op.masks[i] != kAdded});
   }
   if (op.group > 1) SplitGroups(op.group, layout);
   return layout;
@@ -84,7 +86,14 @@ void FusedAttention::Rules(Solver& s) const {
   s.Equal(q.back(), k.back(), "queries and keys of one depth");
   Dims scores = s.Broadcast(HeadsOf(q), HeadsOf(k));
   scores.insert(scores.end(), {q[rank - 2], k[rank - 2]});
-  for (size_t i = kFirstMask; i < shapes.size(); ++i) scores = s.Broadcast(scores, shapes[i]);
+  for (size_t i = 0; i < masks.size(); ++i) {
+    Dims& mask = shapes[kFirstMask + i];
+    if (masks[i] == kDiagonals) {
+      s.Equal(mask.back(), scores[rank - 2] + scores.back(), "a mask for each diagonal");
+      mask.back() = 1;
+    }
+    scores = s.Broadcast(scores, mask);
+  }
   s.Equal(scores.back(), v[rank - 2], "as many values as keys");
   Dims result = s.Broadcast(HeadsOf(scores), HeadsOf(v));
   result.insert(result.end(), {scores[rank - 2], v.back()});
@@ -93,19 +102,25 @@ void FusedAttention::Rules(Solver& s) const {
 
 KernelOr FusedAttention::Bind(Binder& /*b*/) const {
   return Kernel{.prepare = [op = *this](Setup& setup) -> RunnerOr {
-    kernels::AttentionPlan plan(LayoutOf(op, setup), op.scale, op.zeroes_nans, setup.workers());
+    kernels::AttentionPlan plan(LayoutOf(op, setup), op.scale, op.zeroed, setup.workers());
     setup.NeedScratch(plan.scratch_bytes());
-    std::array<int64_t, 3> starts;
+    std::array<int64_t, kFirstMask + kMostMasks> starts = {};
     for (int i = 0; i < 3; ++i) {
       const Shape& shape = setup.input_shape(i);
       starts[i] = Product(shape) == 0 ? 0 : op.indices[i] * Strides(shape)[op.orders[i].back()];
+    }
+    for (size_t i = 0; i < op.masks.size(); ++i) {
+      const int64_t queries = setup.input_shape(0)[op.orders[0][op.output_order.size() - 2]];
+      if (op.masks[i] == kDiagonals) starts[kFirstMask + i] = queries;
     }
     return [starts, plan = std::move(plan)](const Call& call) mutable {
       kernels::AttentionBuffers buffers = {.q = call.in<float>(0) + starts[0],
                                            .k = call.in<float>(1) + starts[1],
                                            .v = call.in<float>(2) + starts[2],
                                            .y = call.out<float>(0)};
-      for (int i = 0; i < kMostMasks; ++i) buffers.masks[i] = call.in<float>(kFirstMask + i);
+      for (int i = 0; i < kMostMasks; ++i) {
+        buffers.masks[i] = call.in<float>(kFirstMask + i) + starts[kFirstMask + i];
+      }
       plan.Run(buffers, call.scratch<float>());
       return absl::OkStatus();
     };

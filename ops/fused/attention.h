@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/op.h"
+#include "kernels/attention_loops.h"
 
 namespace frieze {
 
@@ -23,6 +24,8 @@ struct FusedAttention {
   enum class Mask : uint8_t {
     kAdded,
     kReplacing,  // Where it is not 0, it takes the score's place.
+    // The same, from what Toeplitz in ops/attention_masks.h reads: [heads..., 1, queries + keys].
+    kDiagonals,
   };
 
   // Q, K and V are inputs 0 to 2 transposed by these, and the output is the formula's result
@@ -36,7 +39,7 @@ struct FusedAttention {
       1;  // On the last axis of heads, each of K's and V's stands for this many in a row.
   float scale = 1;
   std::vector<Mask> masks = {};
-  bool zeroes_nans = false;  // A softmax that is NaN, as of a row that is all -inf, counts as 0.
+  kernels::ZeroedRows zeroed = kernels::ZeroedRows::kNone;
 
   std::string_view name() const { return "Attention"; }
   void Rules(Solver& s) const;

@@ -39,7 +39,7 @@ void Check(int64_t queries, int64_t keys, int64_t depth, int64_t width, bool sha
                       .v = {apart * width, 2 * width, 1},
                       .y = {queries * width, width, 1},
                       .masks = {{{0, keys, 1}}}},
-                     0.25f, /*zeroes_nans=*/true, Workers(0));
+                     0.25f, ZeroedRows::kNan, Workers(0));
   std::vector<float> y(2 * queries * width);
   const std::shared_ptr<void> scratch = *AllocateBytes(plan.scratch_bytes());
   plan.Run({q.data(), k.data(), v.data(), {mask.data()}, y.data()},
@@ -92,8 +92,8 @@ TEST(Attention, PassesOverHiddenKeysOnlyIfTheyAreHarmless) {
       k.back() = each.last_key;
       v.back() = each.last_value;
       const Shape dense = {1, 1};
-      AttentionPlan plan({dense, kKeys, 1, dense, dense, dense, dense, {{dense}}}, 1, false,
-                         Workers());
+      AttentionPlan plan({dense, kKeys, 1, dense, dense, dense, dense, {{dense}}}, 1,
+                         ZeroedRows::kNone, Workers());
       const std::shared_ptr<void> scratch = *AllocateBytes(plan.scratch_bytes());
       const float q = 1;
       float y = 0;

@@ -79,11 +79,5 @@ TEST(Opsets, TheExperimentalOpsRun) {
               Yields("f32[1,1,3,1] [1,4,7]"));
 }
 
-TEST(Opsets, GroupedMatMulPicksAMatrixForEachRow) {
-  const OperandList inputs = {"f32 [[1,2],[3,4]]", "f32[2,2,1] [1,0,0,1]", "i64 [[1],[0]]",
-                              "f32 [[10],[20]]"};
-  EXPECT_THAT(Onnx("GroupedMatMul", 29, inputs), Yields("f32[2,1,1] [22,13]"));
-}
-
 }  // namespace
 }  // namespace frieze::test

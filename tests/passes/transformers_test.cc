@@ -1,12 +1,15 @@
 #include <algorithm>
 #include <cstring>
 
+#include "ops/attention.h"
+#include "ops/attention_masks.h"
 #include "ops/concat.h"
 #include "ops/expand.h"
 #include "ops/gather.h"
 #include "ops/matmul.h"
 #include "ops/norms.h"
 #include "ops/reshape.h"
+#include "ops/rotary_embedding.h"
 #include "ops/shape_of.h"
 #include "ops/slice.h"
 #include "ops/softmax.h"
@@ -53,6 +56,31 @@ TEST_F(Transformers, GroupedHeadsShareACache) {
                          RandomTensor({2, 2, cached, 8}, 3), RandomTensor({2, 6, queries, 1})}),
               "Concat Concat Attention");
   }
+}
+
+TEST_F(Transformers, AttentionFromAFileHoldsNeitherScoresNorItsWindow) {
+  const Wire q = Add(SplitHeads{4}, {Input("f32[B,Q,32]")}), k = Input("f32[B,2,K,8]");
+  const Wire biased = Masked(frieze::Scores(q, k, {}), Input("f32[B,1,1,K]"));
+  // The first queries of the second sequence see nothing.
+  const Edge window = Diagonals{.before = 20, .after = 0}.Of(q, k, Input("i64[B]"));
+  Output(Add(JoinHeads(), {Mixed(WeightsOrZeros(Masked(biased, window)), Input("f32[B,2,K,8]"))}));
+  for (const auto& [queries, keys] : {std::pair(1, 5), {7, 7}, {150, 400}}) {
+    const std::string ops =
+        Optimised({RandomTensor({2, queries, 32}), RandomTensor({2, 2, keys, 8}, 1),
+                   RandomTensor({2, 1, 1, keys}, 2), Cat("i64 [", keys - queries, ",-2]"),
+                   RandomTensor({2, 2, keys, 8}, 3)});
+    EXPECT_THAT(ops, testing::EndsWith("Select Attention"));
+    for (const char* gone : {"Toeplitz", "Transpose", "Expand"}) {
+      EXPECT_THAT(ops, Not(HasSubstr(gone)));
+    }
+  }
+}
+
+TEST_F(Transformers, RotaryEmbeddingFromAFileIsFused) {
+  Output(Add(RotaryEmbedding{.heads = 2},
+             {Input("f32[B,S,16]"), Random({9, 4}), Random({9, 4}), Input("i64[B,S]")}));
+  EXPECT_EQ(Optimised({RandomTensor({1, 3, 16}), "i64 [[8,0,4]]"}),
+            "Gather Concat Gather Concat Rotary");
 }
 
 TEST_F(Transformers, QueriesKeysAndValuesAreReadFromOneTensor) {
