@@ -194,13 +194,13 @@ HWY_INLINE hn::Vec<D> Gelu(D d, hn::Vec<D> x) {
                         hn::NegMulAdd(a, math::NormalTail(d, a), positive), positive);
 }
 
-// x * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 x^3))) / 2, with the same kind of error.
+// x * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 x^3))) / 2. Written with a sigmoid, it does not
+// cancel.
 template <class D>
 HWY_INLINE hn::Vec<D> GeluTanh(D d, hn::Vec<D> x) {
-  constexpr float kScale = std::numbers::sqrt2_v<float> * std::numbers::inv_sqrtpi_v<float>;
+  constexpr float kScale = 2 * std::numbers::sqrt2_v<float> * std::numbers::inv_sqrtpi_v<float>;
   const auto inner = hn::Mul(x, Polynomial(d, hn::Mul(x, x), 0.044715f * kScale, kScale));
-  const auto half = hn::Mul(x, hn::Set(d, 0.5f));
-  return hn::MulAdd(half, Tanh(d, inner), half);
+  return hn::Mul(x, Sigmoid(d, inner));
 }
 
 }  // namespace frieze::kernels::HWY_NAMESPACE
