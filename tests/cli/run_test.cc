@@ -72,6 +72,23 @@ TEST_F(Running, RefusesALiteralThatTheDTypeCannotHold) {
   }
 }
 
+TEST_F(Running, ReadsPrintsAndSavesNarrowDTypes) {
+  const auto echo = [&](const std::string& onnx_type, const std::string& flags) {
+    Write("echo",
+          "ir_version: 8 opset_import { version: 21 } graph { output { name: 'x' } "
+          "input { name: 'x' type { tensor_type { elem_type: " +
+              onnx_type + " } } } }");
+    return Frieze("run echo " + flags);
+  };
+  EXPECT_THAT(echo("22", "-i 'x=[-8,7]'"), Prints("int4[2]\n  [-8, 7]"));
+  EXPECT_THAT(echo("22", "-i x=8"), Exits(1, "int4 cannot hold"));
+  EXPECT_THAT(echo("17", "-i 'x=[0.3,nan]'"), Prints("float8_e4m3fn[2]\n  [0.3125, nan]"));
+  EXPECT_THAT(echo("17", "-i x=1000"), Exits(1, "float8_e4m3fn cannot hold"));
+  EXPECT_THAT(echo("17", "-i x=2 --save two.npz"), Prints("saved"));
+  EXPECT_THAT(echo("17", "-i x=2 --expect two.npz"), Prints("matches"));
+  EXPECT_THAT(echo("17", "-i x=3 --expect two.npz"), Exits(1, "is 3, expected 2"));
+}
+
 TEST_F(Running, RefusesTextThatIsNoLiteral) {
   for (const char* text : {"[", "[1", "[1,,2]", "[1 2]", "[1]]", "[[1],[2,3]]", "[1,[2]]", "[\""}) {
     EXPECT_THAT(Echo("FLOAT", text), Exits(2, "cannot read the literal")) << text;
