@@ -21,14 +21,34 @@ absl::Status AsModelFault(const absl::Status& status) {
   return InvalidModel(MessageOf(status));
 }
 
+// The tensors within a value, at any depth. Those of a map are its values.
+absl::Status CheckItems(const Port& port, const Value& value) {
+  if (value.kind() == ValueKind::kTensor) {
+    if (value.tensor().dtype() == port.type.dtype) return absl::OkStatus();
+    return InvalidInput("input ", Quoted{port.name}, " holds a tensor of dtype ",
+                        value.tensor().dtype(), ", but the model wants ", *port.type.dtype,
+                        "; convert it first");
+  }
+  if (value.kind() == ValueKind::kMap) {
+    const Value& values = value.items()[1];
+    return values.tensor().size() == 0 ? absl::OkStatus() : CheckItems(port, values);
+  }
+  for (const Value& item : value.items()) FRIEZE_TRY(CheckItems(port, item));
+  return absl::OkStatus();
+}
+
 absl::Status CheckInput(const Port& port, const Value& value) {
   const Declared& type = port.type;
   if (const ValueKind kind = type.kind.value_or(ValueKind::kTensor); value.kind() != kind) {
     return InvalidInput("input ", Quoted{port.name}, " is of kind ", Name(value.kind()),
                         ", but the model wants kind ", Name(kind));
   }
-  if (value.kind() != ValueKind::kTensor) return absl::OkStatus();
-  const Tensor& tensor = value.tensor();
+  const bool is_boxed = value.kind() == ValueKind::kOptional && !value.items().empty();
+  const Value& element = is_boxed ? value.items()[0] : value;
+  if (element.kind() != ValueKind::kTensor) {
+    return type.dtype ? CheckItems(port, element) : absl::OkStatus();
+  }
+  const Tensor& tensor = element.tensor();
   if (type.dtype && tensor.dtype() != type.dtype) {
     return InvalidInput("input ", Quoted{port.name}, " has dtype ", tensor.dtype(),
                         ", but the model wants ", *type.dtype, "; convert it first");

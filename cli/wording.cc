@@ -91,6 +91,7 @@ std::vector<std::string> DiagnosticLines(const Diagnostic& diagnostic) {
 
 std::string ResolvedText(const Report& report) {
   const auto is_resolved = [](const ValueInfo& info) {
+    if (info.kind != ValueKind::kTensor) return info.dtype.has_value();
     return info.dtype && info.shape &&
            std::count(info.shape->begin(), info.shape->end(), Size()) == 0;
   };

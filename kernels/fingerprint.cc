@@ -96,4 +96,18 @@ uint64_t Fingerprint(std::string_view bytes) {
   return (bytes.size() <= 64 ? OfShort : OfLong)(bytes.data(), bytes.size());
 }
 
+uint32_t Murmur3(std::string_view bytes, uint32_t seed) {
+  uint32_t hash = seed;
+  for (size_t i = 0; i < bytes.size(); i += 4) {
+    uint32_t word = 0;
+    const size_t length = bytes.copy(reinterpret_cast<char*>(&word), 4, i);
+    hash ^= std::rotl(word * 0xCC9E2D51, 15) * 0x1B873593;
+    if (length == 4) hash = std::rotl(hash, 13) * 5 + 0xE6546B64;
+  }
+  hash ^= static_cast<uint32_t>(bytes.size());
+  hash = (hash ^ hash >> 16) * 0x85EBCA6B;
+  hash = (hash ^ hash >> 13) * 0xC2B2AE35;
+  return hash ^ hash >> 16;
+}
+
 }  // namespace frieze::kernels

@@ -11,8 +11,8 @@
 #include "core/half.h"
 #include "core/narrow.h"
 #include "core/tensors.h"
+#include "core/unicode.h"
 #include "loaders/payload.h"
-#include "loaders/unicode.h"
 
 namespace frieze {
 namespace {

@@ -336,7 +336,7 @@ KernelOr TreeEnsemble::Bind(Binder& b) const {
 }
 
 void ZipMap::Rules(Solver& s) const {
-  s.Assign(0, {.kind = ValueKind::kSequence, .length = RowsOf(s)});
+  s.Assign(0, {.kind = ValueKind::kSequence, .dtype = s.Summarize(0).dtype, .length = RowsOf(s)});
   s.Equal(s.input(1).rank(), 1);
   s.Equal(s.input(0).dim(-1), s.input(1).size(), "a score for each key");
 }

@@ -5,6 +5,7 @@
 #include "core/graph.h"
 #include "inference/binder.h"
 #include "inference/solver.h"
+#include "ops/containers.h"
 #include "ops/control.h"
 #include "ops/reshape.h"
 
@@ -29,7 +30,9 @@ std::optional<std::vector<Summary>> FindInvariant(Solver& s, int carried,
   const int most_tries = s.depth() < 3 ? 6 : 0;
   for (int tries = 0;; ++tries) {
     for (int i = 1; tries == most_tries && i <= carried; ++i) {
-      inputs[i] = {inputs[i].kind, inputs[i].dtype};
+      const bool keeps_length = HoldsTensor(inputs[i]);
+      inputs[i] = {inputs[i].kind, inputs[i].dtype, std::nullopt,
+                   keeps_length ? inputs[i].length : Dim::Unknown()};
     }
     std::optional<std::vector<Summary>> outputs = s.TryBody(0, inputs, runs);
     bool stable = true;

@@ -1,10 +1,14 @@
 #include "ops/string_parts.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <bit>
+#include <memory>
 #include <optional>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "inference/binder.h"
 #include "inference/solver.h"
 #include "ops/indexing.h"
@@ -98,6 +102,68 @@ std::optional<int32_t> ReadCharacter(std::string_view text, size_t& next) {
     code = code << 6 | (byte & 0x3F);
   }
   return code;
+}
+
+// Negative if `text` is not UTF-8.
+int64_t CountCharacters(std::string_view text) {
+  int64_t count = 0;
+  for (size_t next = 0; next < text.size(); ++count) {
+    if (!ReadCharacter(text, next)) return -1;
+  }
+  return count;
+}
+
+// Output 0 has a row for each string in input 0.
+void GivesRows(Solver& s, DType dtype) {
+  const Fact x = s.input(0), y = s.output(0);
+  s.Equal(x.dtype(), DType::kString);
+  s.Equal(y.dtype(), dtype);
+  s.Equal(y.rank(), x.rank() + 1);
+  s.Given(x.shape(), [&](Dims dims) {
+    dims.push_back(s.DataDependent(kMostBytes));
+    s.Equal(y.shape(), dims);
+  });
+}
+
+absl::Status GiveRows(const Call& call, std::vector<std::vector<String>> rows,
+                      const String& padding) {
+  int64_t width = 0;
+  for (const std::vector<String>& row : rows) width = std::max<int64_t>(width, std::ssize(row));
+  Shape shape = call.input_shape(0);
+  shape.push_back(width);
+  FRIEZE_ASSIGN(Tensor y, AllocateTensor(DType::kString, shape));
+  String* next = MutableData<String>(y);
+  for (std::vector<String>& row : rows) {
+    next = std::fill_n(std::move(row.begin(), row.end(), next), width - std::ssize(row), padding);
+  }
+  call.Give(0, std::move(y));
+  return absl::OkStatus();
+}
+
+// Adds the pieces of `text` that match, or else those between them, if they are long enough.
+void FindPieces(const RE2& pattern, bool matching, int64_t least_characters, std::string_view text,
+                std::vector<std::string_view>& pieces) {
+  const auto keep = [&](std::string_view piece) {
+    if (CountCharacters(piece) < least_characters) return false;
+    pieces.push_back(piece);
+    return true;
+  };
+  size_t next = 0;
+  for (re2::StringPiece match; next < text.size();) {
+    if (!pattern.Match({text.data(), text.size()}, next, text.size(), RE2::UNANCHORED, &match, 1)) {
+      break;
+    }
+    const auto start = static_cast<size_t>(match.data() - text.data());
+    const bool kept =
+        keep(matching ? text.substr(start, match.size()) : text.substr(next, start - next));
+    next = start;
+    if (matching ? kept : !match.empty()) {
+      next += match.size();
+    } else if (next < text.size()) {
+      ReadCharacter(text, next);
+    }
+  }
+  if (!matching) keep(text.substr(next));
 }
 
 }  // namespace
@@ -203,16 +269,75 @@ KernelOr StringSplit::Bind(Binder& /*b*/) const {
   });
 }
 
-void DecodeRaw::Rules(Solver& s) const {
-  const Fact x = s.input(0), y = s.output(0);
-  s.Equal(x.dtype(), DType::kString);
-  s.Require(dtype != DType::kString, "cannot decode bytes as strings");
-  s.Equal(y.dtype(), dtype);
-  s.Equal(y.rank(), x.rank() + 1);
-  s.Given(x.shape(), [&](Dims dims) {
-    dims.push_back(s.DataDependent(kMostBytes));
-    s.Equal(y.shape(), dims);
+void SplitToRows::Rules(Solver& s) const {
+  GivesRows(s, DType::kString);
+  s.Equal(s.output(1).dtype(), DType::kInt64);
+  s.Equal(s.output(1).shape(), s.input(0).shape());
+}
+
+KernelOr SplitToRows::Bind(Binder& /*b*/) const {
+  return MakingOutputs([*this](const Call& call) -> absl::Status {
+    std::vector<std::vector<String>> rows;
+    std::vector<int64_t> counts;
+    for (std::string_view text : call.input(0).values<String>()) {
+      while (separator.empty() && !text.empty() && absl::ascii_isspace(text.back())) {
+        text.remove_suffix(1);
+      }
+      std::vector<String>& row = rows.emplace_back();
+      if (separator.empty()) {
+        SplitAtWhiteSpace(text, most_splits, row);
+        std::erase(row, "");
+      } else {
+        Split({.most_splits = most_splits}, text, separator, row);
+      }
+      counts.push_back(std::ssize(row));
+    }
+    FRIEZE_TRY(GiveRows(call, std::move(rows), ""));
+    return GiveElements(call, 1, std::move(counts), call.input_shape(0));
   });
+}
+
+void Tokenize::Rules(Solver& s) const {
+  GivesRows(s, DType::kString);
+  s.Require(least_characters > 0, "needs tokens of at least 1 character, but allows ",
+            least_characters);
+}
+
+KernelOr Tokenize::Bind(Binder& /*b*/) const {
+  RE2::Options options(RE2::Quiet);
+  options.set_longest_match(true);
+  std::vector<std::shared_ptr<const RE2>> patterns;
+  for (const String& pattern : token.empty() ? separators : std::vector{token}) {
+    const RE2& compiled = *patterns.emplace_back(std::make_shared<const RE2>(pattern, options));
+    if (compiled.ok()) continue;
+    return InvalidModel("has the bad pattern ", Quoted{pattern}, ": ", compiled.error());
+  }
+  return MakingOutputs([*this, patterns](const Call& call) -> absl::Status {
+    std::vector<std::vector<String>> rows;
+    bool found_any = false;
+    for (const String& text : call.input(0).values<String>()) {
+      if (CountCharacters(text) < 0) {
+        return InvalidInput("needs UTF-8, but string ", rows.size(), " is not");
+      }
+      std::vector<std::string_view> pieces = {text};
+      for (const auto& pattern : patterns) {
+        for (const std::string_view piece : std::exchange(pieces, {})) {
+          FindPieces(*pattern, !token.empty(), least_characters, piece, pieces);
+        }
+      }
+      found_any |= !rows.emplace_back(pieces.begin(), pieces.end()).empty();
+    }
+    for (size_t i = 0; marks && found_any && i < rows.size(); ++i) {
+      rows[i].emplace(rows[i].begin(), "\x02");
+      rows[i].emplace_back("\x03");
+    }
+    return GiveRows(call, std::move(rows), padding);
+  });
+}
+
+void DecodeRaw::Rules(Solver& s) const {
+  s.Require(dtype != DType::kString, "cannot decode bytes as strings");
+  GivesRows(s, dtype);
 }
 
 KernelOr DecodeRaw::Bind(Binder& /*b*/) const {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/op.h"
 
@@ -40,6 +41,32 @@ struct StringSplit {
   int64_t most_splits = -1;  // Of each string; any number if it is negative.
 
   std::string_view name() const { return "StringSplit"; }
+  void Rules(Solver& s) const;
+  KernelOr Bind(Binder& b) const;
+};
+
+// Splits strings of any shape as Python does, but that with no separator the last part has no white
+// space at its end. The outputs are the parts, along a new last axis that is padded with empty
+// strings, and how many each string has.
+struct SplitToRows {
+  std::string separator = {};
+  int64_t most_splits = -1;
+
+  std::string_view name() const { return "SplitToRows"; }
+  void Rules(Solver& s) const;
+  KernelOr Bind(Binder& b) const;
+};
+
+// Finds the tokens in UTF-8 strings, and lays them along a new last axis. The patterns are RE2's,
+// and match as much as they can.
+struct Tokenize {
+  std::string token = {};                    // What a token matches; or if that is empty,
+  std::vector<std::string> separators = {};  // what the text is split at, by each in turn.
+  int64_t least_characters = 1;              // Shorter tokens are dropped.
+  bool marks = false;                        // U+0002 comes first in each row, and U+0003 last.
+  std::string padding = {};
+
+  std::string_view name() const { return "Tokenize"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
 };

@@ -231,6 +231,24 @@ KernelOr HashBucket::Bind(Binder& /*b*/) const {
   }));
 }
 
+void MurmurHash::Rules(Solver& s) const {
+  s.Equal(s.output(0).dtype(), is_signed ? DType::kInt32 : DType::kUInt32);
+  s.Equal(s.output(0).shape(), s.input(0).shape());
+}
+
+KernelOr MurmurHash::Bind(Binder& b) const {
+  constexpr auto kKeys = kFloats + Types<int32_t, int64_t, uint32_t, uint64_t, String>();
+  return Dispatch(kKeys, b.input_dtype(0), [&]<class T>() -> KernelOr {
+    return Kernel::Running(Mapping<uint32_t, T>([op = *this](const T& key) {
+      if constexpr (std::is_same_v<T, String>) {
+        return kernels::Murmur3(key, op.seed);
+      } else {
+        return kernels::Murmur3({reinterpret_cast<const char*>(&key), sizeof key}, op.seed);
+      }
+    }));
+  });
+}
+
 void ParseNumber::Rules(Solver& s) const { MapsStringsTo(s, dtype); }
 
 KernelOr ParseNumber::Bind(Binder& /*b*/) const {

@@ -84,6 +84,16 @@ struct HashBucket {
   KernelOr Bind(Binder& b) const;
 };
 
+// MurmurHash3 of each string, or of the bytes of each number.
+struct MurmurHash {
+  uint32_t seed = 0;
+  bool is_signed = false;  // It gives int32, not uint32.
+
+  std::string_view name() const { return "MurmurHash"; }
+  void Rules(Solver& s) const;
+  KernelOr Bind(Binder& b) const;
+};
+
 struct ParseNumber {
   DType dtype = DType::kFloat32;
 

@@ -4,7 +4,9 @@
 #include <span>
 #include <string>
 
+#include "absl/container/flat_hash_map.h"
 #include "core/dtypes.h"
+#include "inference/builder.h"
 #include "inference/solver.h"
 
 namespace frieze {
@@ -41,12 +43,14 @@ void MakeTable::Rules(Solver& s) const {
 }
 
 KernelOr MakeTable::Bind(Binder& /*b*/) const {
-  return Kernel::Running([](const Call& call) {
+  return Kernel::Running([*this](const Call& call) {
     const Tensor &keys = call.input(0), &values = call.input(1);
     const std::span<std::string> entries(call.out<std::string>(0), keys.size());
+    absl::flat_hash_map<std::string_view, int64_t> last;
+    for (int64_t i = 0; last_wins && i < keys.size(); ++i) last[BytesOf(keys, i)] = i;
     for (int64_t i = 0; i < keys.size(); ++i) {
       SetHeading(entries[i], BytesOf(keys, i));
-      entries[i] += BytesOf(values, i);
+      entries[i] += BytesOf(values, last_wins ? last[BytesOf(keys, i)] : i);
     }
     std::sort(entries.begin(), entries.end());
     for (size_t i = 1; i < entries.size(); ++i) {
@@ -93,6 +97,21 @@ KernelOr FindInTable::Bind(Binder& /*b*/) const {
     }
     return absl::OkStatus();
   });
+}
+
+void FindEitherWay::Rules(Solver& s) const {
+  const Fact keys = s.input(0), found = s.output(0);
+  s.Equal(found.shape(), keys.shape());
+  s.Given(keys.dtype(), [&](DType dtype) {
+    s.Require(dtype == DType::kString || dtype == DType::kInt64,
+              "needs strings or int64, but gets ", dtype);
+    s.Equal(found.dtype(), dtype == DType::kString ? DType::kInt64 : DType::kString);
+  });
+}
+
+EdgesOr FindEitherWay::Lower(Builder& b) const {
+  const int first = b.dtype(b.input(0)) == DType::kString ? 1 : 3;
+  return Edges{b.Add(FindInTable{}, {b.input(first), b.input(0), b.input(first + 1)})};
 }
 
 void TableSize::Rules(Solver& s) const {

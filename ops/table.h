@@ -13,6 +13,8 @@ namespace frieze {
 // The table that gives each key in input 0 the value at its place in input 1. A key may repeat if
 // its value does too.
 struct MakeTable {
+  bool last_wins = false;  // A key may repeat with any value.
+
   std::string_view name() const { return "MakeTable"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
@@ -24,6 +26,14 @@ struct FindInTable {
   std::string_view name() const { return "FindInTable"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+};
+
+// FindInTable, from strings to integers or the other way, as input 0 has it. Inputs 1 and 2 are the
+// table and the fallback for strings, and 3 and 4 those for integers.
+struct FindEitherWay {
+  std::string_view name() const { return "FindEitherWay"; }
+  void Rules(Solver& s) const;
+  EdgesOr Lower(Builder& b) const;
 };
 
 // How many different keys a table has, as an int64 scalar.

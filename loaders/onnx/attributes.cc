@@ -1,6 +1,7 @@
 #include "loaders/onnx/attributes.h"
 
 #include "frieze/onnx.pb.h"
+#include "frieze/value.h"
 #include "loaders/onnx/tensor_proto.h"
 
 namespace frieze::onnx {
@@ -46,6 +47,12 @@ Attribute DecodeAttribute(const AttributeProto& attribute) {
     case A::TENSOR:
     case A::SPARSE_TENSOR:
       return {.kind = Kind::kTensor};
+    case A::TYPE_PROTO: {
+      const ValueKind kind = attribute.tp().has_tensor_type()     ? ValueKind::kTensor
+                             : attribute.tp().has_sequence_type() ? ValueKind::kSequence
+                                                                  : ValueKind::kMap;
+      return {.kind = Kind::kString, .strings = {std::string(Name(kind))}};
+    }
     case A::UNDEFINED:
       return {.kind = Kind::kEmpty, .is_list = true};
     default:

@@ -12,6 +12,7 @@ namespace frieze::onnx {
 class AttributeProto;
 class NodeProto;
 
+// A TypeProto reads as the name of its kind, such as "tensor".
 Attribute DecodeAttribute(const AttributeProto& attribute);
 
 // `file` is the one that the proto was parsed from.

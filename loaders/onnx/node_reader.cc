@@ -41,6 +41,12 @@ Attribute NodeReader::Find(std::string_view name) const {
 }
 
 absl::StatusOr<DType> NodeReader::ReadType(std::string_view name) {
+  if (const AttributeProto* found = FindAttribute(node_, name); found && found->has_tp()) {
+    const TypeProto& type = found->tp();
+    const TypeProto& item = type.has_sequence_type() ? type.sequence_type().elem_type() : type;
+    if (!item.has_tensor_type()) return Lacks("a type other than tensors or a sequence of them");
+    return DecodeType(item.tensor_type().elem_type());
+  }
   if (Find(name).kind != Kind::kString) return DecodeType(Int(name));
   TensorProto::DataType type = TensorProto::UNDEFINED;
   if (TensorProto::DataType_Parse(String(name), &type)) return DecodeType(type);

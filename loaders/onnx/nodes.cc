@@ -11,6 +11,7 @@
 #include "loaders/onnx/scopes.h"
 #include "loaders/onnx/signatures.h"
 #include "loaders/onnx/tensor_proto.h"
+#include "ops/containers.h"
 
 namespace frieze::onnx {
 namespace {
@@ -28,7 +29,10 @@ DeclaredSize DecodeSize(const TensorShapeProto::Dimension& dim) {
 absl::StatusOr<Declared> DecodeDeclared(const TypeProto& type) {
   Declared declared;
   if (type.has_sparse_tensor_type()) return NotSupported("a sparse tensor");
-  if (type.has_map_type()) return Declared{.kind = ValueKind::kMap};
+  if (type.has_map_type()) {
+    FRIEZE_ASSIGN(declared, DecodeDeclared(type.map_type().value_type()));
+    return Declared{.kind = ValueKind::kMap, .dtype = declared.dtype};
+  }
   if (type.has_sequence_type() || type.has_optional_type()) {
     const auto& container = type.has_sequence_type() ? type.sequence_type() : type.optional_type();
     FRIEZE_ASSIGN(declared, DecodeDeclared(container.elem_type()));
@@ -159,6 +163,7 @@ class Nodes final : public FileGraph {
       NodeReader reader(std::move(site), NodeProto::default_instance(), 0, context_.file);
       return reader.Finish(LoadInitializer(values_[index].initializer, reader));
     }
+    DeclareElements(index, site);
     const std::string_view domain = ShortDomain(node->domain());
     const auto imported = context_.opsets.find(domain);
     const int64_t opset = imported == context_.opsets.end() ? 1 : imported->second;
@@ -195,6 +200,20 @@ class Nodes final : public FileGraph {
   const NodeProto* NodeAt(int index) const {
     const int value_count = static_cast<int>(values_.size());
     return index < value_count ? nullptr : &graph_.node(index - value_count);
+  }
+
+  // A port does not say whether an optional holds a tensor or a sequence, so a node that reads one
+  // from the caller gets it through an op that does.
+  void DeclareElements(int index, NodeSite& site) const {
+    for (size_t i = 0; context_.depth == 0 && i < site.inputs.size(); ++i) {
+      Edge& edge = site.inputs[i];
+      if (edge == Edge::kNone || site.graph.producer(edge) != nullptr) continue;
+      const auto type = types_.find(NameOf(wiring_[index].inputs[i]));
+      if (type == types_.end() || !type->second->has_optional_type()) continue;
+      const MakeOptional op = {
+          DecodeDeclared(type->second->optional_type().elem_type()).value_or(Declared())};
+      edge = site.graph.AddNode(op, {edge}, 1, site.origin).outputs[0];
+    }
   }
 
   // Names an output of the next node.
@@ -272,8 +291,10 @@ class Nodes final : public FileGraph {
     }
     Emitter emitter(body, nullptr);
     FRIEZE_ASSIGN(const Edges outputs, inner.Inline(arguments, {}, emitter));
-    for (int i = 0; i < proto.output_size(); ++i)
-      body.AddOutput(proto.output(i).name(), outputs[i]);
+    for (int i = 0; i < proto.output_size(); ++i) {
+      const Declared type = DecodeDeclared(proto.output(i).type()).value_or(Declared());
+      body.AddOutput(proto.output(i).name(), outputs[i], {.kind = type.kind});
+    }
     return body;
   }
 

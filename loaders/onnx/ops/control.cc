@@ -6,6 +6,7 @@
 #include "ops/checks.h"
 #include "ops/compose.h"
 #include "ops/concat.h"
+#include "ops/containers.h"
 #include "ops/gather.h"
 #include "ops/generate.h"
 #include "ops/pad.h"
@@ -92,10 +93,21 @@ absl::Status LoadLoop(NodeReader& node) {
       arguments[i] = loop.Add(Unsqueeze{}, {arguments[i], loop.AddInt(0)});
     }
   }
-  const Edges initial(node.inputs().end() - carried, node.inputs().end());
-  arguments = Joined(arguments, loop.Pass(Joined(initial, node.captured())));
-  FRIEZE_ASSIGN(Edges outputs, loop.Finish(node, node.input(0), node.input(1), carried,
-                                           loop.Inline(body, arguments)));
+  // A body may take an optional and give its element, but a Loop carries values of one kind.
+  std::vector<int> boxed;
+  for (int i = 0; i < carried; ++i) {
+    if (body.inputs()[2 + i].type.kind == ValueKind::kOptional) boxed.push_back(i);
+  }
+  Edges initial(node.inputs().end() - carried, node.inputs().end());
+  for (const int i : boxed) initial[i] = node.Add(MakeOptional{}, {initial[i]});
+  Edges results = loop.Inline(body, Joined(arguments, loop.Pass(Joined(initial, node.captured()))));
+  for (const int i : boxed) results[1 + i] = loop.Add(MakeOptional{}, {results[1 + i]});
+  FRIEZE_ASSIGN(Edges outputs, loop.Finish(node, node.input(0), node.input(1), carried, results));
+  for (const int i : boxed) {
+    if (body.outputs()[1 + i].type.kind.value_or(ValueKind::kOptional) != ValueKind::kOptional) {
+      outputs[i] = node.Add(OptionalElement{}, {outputs[i]});
+    }
+  }
   return node.Return(std::move(outputs));
 }
 

@@ -5,12 +5,12 @@
 
 #include "core/tensors.h"
 #include "loaders/onnx/entries.h"
+#include "loaders/onnx/ml.h"
 #include "ops/compose.h"
 #include "ops/concat.h"
 #include "ops/forest.h"
 #include "ops/gather.h"
 #include "ops/reduce.h"
-#include "ops/softmax.h"
 
 namespace frieze::onnx {
 namespace {
@@ -19,49 +19,6 @@ using Test = Forest::Test;
 using Aggregate = Forest::Aggregate;
 using Doubles = std::vector<double>;
 using IntList = std::vector<int64_t>;
-
-// Numbered as in ONNX.
-enum class Transform : uint8_t { kNone, kSoftmax, kLogistic, kSoftmaxZero, kProbit };
-
-Transform TransformOf(NodeReader& node) {
-  return node.Choice<Transform>("post_transform",
-                                {{"NONE", Transform::kNone},
-                                 {"SOFTMAX", Transform::kSoftmax},
-                                 {"LOGISTIC", Transform::kLogistic},
-                                 {"SOFTMAX_ZERO", Transform::kSoftmaxZero},
-                                 {"PROBIT", Transform::kProbit}},
-                                "NONE");
-}
-
-// The normal quantile, by Winitzki's formula for the inverse of erf. It is off by up to 0.2%, but
-// it is what both ONNX's reference and ONNX Runtime compute.
-Wire Probit(Wire p) {
-  constexpr double kA = 0.147;
-  const Wire x = p * 2 - 1;
-  const Wire log = Log((1 - x) * (1 + x));
-  const Wire v = log * 0.5 + 2 / (M_PI * kA);
-  const Wire size = Sqrt((Sqrt(v * v - log / kA) - v) * 2);
-  return Where(x < 0, -size, size);
-}
-
-Wire Transformed(Wire x, Transform transform) {
-  const auto softmax = [](Wire y) { return Wire{y.emitter, y.emitter->Add(Softmax{}, {y})}; };
-  switch (transform) {
-    case Transform::kSoftmax:
-      return softmax(x);
-    case Transform::kLogistic:
-      return Sigmoid(x);
-    case Transform::kSoftmaxZero: {
-      const Wire is_zero = Abs(x) <= 1e-7;
-      return Where(is_zero, 0, softmax(Where(is_zero, -HUGE_VAL, x)));
-    }
-    case Transform::kProbit:
-      return Probit(x);
-    case Transform::kNone:
-      break;
-  }
-  return x;
-}
 
 absl::StatusOr<Doubles> TensorNumbers(NodeReader& node, std::string_view name) {
   if (!node.Has(name)) return Doubles();
@@ -154,9 +111,7 @@ absl::StatusOr<Wire> Scores(NodeReader& node, const Forest& forest, std::optiona
 }
 
 Tensor LabelsOf(NodeReader& node) {
-  IntList numbers = node.Ints("classlabels_int64s", {});
-  return numbers.empty() ? VectorTensor(node.Strings("classlabels_strings"))
-                         : VectorTensor(numbers);
+  return IntsOrStrings(node, "classlabels_int64s", "classlabels_strings");
 }
 
 absl::Status LoadRegressor(NodeReader& node) {
@@ -265,12 +220,11 @@ absl::Status LoadZipMap(NodeReader& node) {
 }  // namespace
 
 Entries MlEntries() {
-  constexpr std::string_view kDomain = "ai.onnx.ml";
   return {
-      {"TreeEnsemble", LoadEnsemble, kDomain},
-      {"TreeEnsembleClassifier", LoadClassifier, kDomain},
-      {"TreeEnsembleRegressor", LoadRegressor, kDomain},
-      {"ZipMap", LoadZipMap, kDomain},
+      {"TreeEnsemble", LoadEnsemble, kMl},
+      {"TreeEnsembleClassifier", LoadClassifier, kMl},
+      {"TreeEnsembleRegressor", LoadRegressor, kMl},
+      {"ZipMap", LoadZipMap, kMl},
   };
 }
 

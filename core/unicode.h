@@ -1,5 +1,5 @@
-#ifndef FRIEZE_LOADERS_UNICODE_H_
-#define FRIEZE_LOADERS_UNICODE_H_
+#ifndef FRIEZE_CORE_UNICODE_H_
+#define FRIEZE_CORE_UNICODE_H_
 
 #include <optional>
 #include <string>
@@ -15,4 +15,4 @@ std::optional<std::u32string> FromUtf8(std::string_view text);
 
 }  // namespace frieze
 
-#endif  // FRIEZE_LOADERS_UNICODE_H_
+#endif  // FRIEZE_CORE_UNICODE_H_

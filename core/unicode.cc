@@ -1,4 +1,4 @@
-#include "loaders/unicode.h"
+#include "core/unicode.h"
 
 #include <bit>
 #include <cstdint>
