@@ -81,6 +81,7 @@ template <class Handle, class Holder = Handle, class F>
 frieze_status* New(Handle** result, const F& make) noexcept {
   return Guarded([&] {
     Deref(result, "result") = nullptr;
+    // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): Guarded catches it.
     *result = reinterpret_cast<Handle*>(new Holder{make()});
   });
 }

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "core/dtypes.h"
-#include "kernels/quantize.h"
 #include "ops/cast.h"
 #include "ops/concat.h"
 #include "ops/expand.h"
@@ -119,11 +118,12 @@ std::optional<Edges> AbsorbScale(Builder& b, const Readers& readers) {
 
 // Quantising a clamped value is clamping the byte.
 Quantization Clamped(Quantization q, float low, float high) {
-  const float bounds[] = {low, high};
-  uint8_t bytes[2];
-  kernels::Quantize(bounds, 2, q, bytes);
-  q.low = Quantization::Of(q.is_signed, 1, &bytes[0]).zero;
-  q.high = Quantization::Of(q.is_signed, 1, &bytes[1]).zero;
+  const auto byte = [q](float x) {
+    return static_cast<int32_t>(
+        std::clamp<float>(std::nearbyint(x / q.scale) + q.zero, q.low, q.high));
+  };
+  q.low = byte(low);
+  q.high = byte(high);
   return q;
 }
 
