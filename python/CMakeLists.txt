@@ -52,5 +52,8 @@ endif()
 if(FRIEZE_BUILD_TESTS)
   add_test(NAME python COMMAND ${Python_EXECUTABLE} -m pytest --quiet
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(python PROPERTIES ENVIRONMENT PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR}/site)
+  add_test(NAME conformance COMMAND ${Python_EXECUTABLE} tests/conformance/run_conformance.py
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(python conformance PROPERTIES
+                       ENVIRONMENT PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR}/site)
 endif()
