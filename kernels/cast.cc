@@ -5,8 +5,8 @@
 #include <limits>
 
 #include "core/dtypes.h"
-#include "core/half.h"
 #include "core/narrow.h"
+#include "kernels/float16.h"
 #include "kernels/narrow.h"
 #include "kernels/plain_loop.h"
 #include "kernels/pointwise.h"
@@ -51,13 +51,14 @@ Loop ConvertLoop() {
 }
 
 Loop WidenLoop(DType half) {
-  return
-      [half](const Stretch& s) { WidenHalves(half, s.in[0], s.count, static_cast<float*>(s.out)); };
+  return [half](const Stretch& s) {
+    WidenHalvesFast(half, s.in[0], s.count, static_cast<float*>(s.out));
+  };
 }
 
 Loop NarrowLoop(DType half) {
   return [half](const Stretch& s) {
-    NarrowToHalves(half, static_cast<const float*>(s.in[0]), s.count, s.out);
+    NarrowToHalvesFast(half, static_cast<const float*>(s.in[0]), s.count, s.out);
   };
 }
 

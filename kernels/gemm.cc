@@ -43,6 +43,33 @@ void PackAdjacentTaps(const WeightLayout& w, const float* from, int64_t columns,
   }
 }
 
+void RunTask(const GemmTask& task, const RowTiles& tiles, const float* a, int64_t a_stride,
+             int64_t depth, const Epilogue& epilogue) {
+  const int64_t first = tiles.FirstRow(task.first_tile);
+  const int64_t count = tiles.FirstRow(task.end_tile) - first;
+  int64_t x_offsets[GemmTask::kMostRows];
+  int64_t y_rows[GemmTask::kMostRows];
+  for (int64_t i = 0; i < count; ++i) {
+    x_offsets[i] = (first + i) * a_stride;
+    y_rows[i] = first + i;
+  }
+  const Segment whole_row = {.length = depth};
+  MultiplyTiles({.x = a,
+                 .x_offsets = x_offsets,
+                 .y_rows = y_rows,
+                 .rows = count,
+                 .segments = {&whole_row, 1},
+                 .panels = task.panels,
+                 .depth = depth,
+                 .columns = task.columns,
+                 .upcoming = task.upcoming,
+                 .epilogue = epilogue.From(0, task.first_column)});
+}
+
+int64_t PanelsInSlab(int64_t depth) {
+  return std::max<int64_t>(1, 2 * kSlabSize / PanelWidth() / std::max<int64_t>(depth, 1));
+}
+
 }  // namespace
 
 WeightLayout WeightLayout::Matrices(int64_t count, int64_t depth, int64_t columns,
@@ -173,28 +200,44 @@ void ForGemmTasks(int64_t tiles, const WeightLayout& layout, const float* packed
 void Gemm(const float* a, int64_t rows, int64_t a_stride, const float* packed, int64_t depth,
           int64_t columns, const Epilogue& epilogue, const Workers& workers) {
   const RowTiles tiles(rows);
-  const Segment whole_row = {.length = depth};
-  const auto run = [&](const GemmTask& task, int /*worker*/) {
-    const int64_t first = tiles.FirstRow(task.first_tile);
-    const int64_t count = tiles.FirstRow(task.end_tile) - first;
-    int64_t x_offsets[GemmTask::kMostRows];
-    int64_t y_rows[GemmTask::kMostRows];
-    for (int64_t i = 0; i < count; ++i) {
-      x_offsets[i] = (first + i) * a_stride;
-      y_rows[i] = first + i;
-    }
-    MultiplyTiles({.x = a,
-                   .x_offsets = x_offsets,
-                   .y_rows = y_rows,
-                   .rows = count,
-                   .segments = {&whole_row, 1},
-                   .panels = task.panels,
-                   .depth = depth,
-                   .columns = task.columns,
-                   .upcoming = task.upcoming,
-                   .epilogue = epilogue.From(0, task.first_column)});
+  ForGemmTasks(tiles.count(), {.depth = depth, .columns = columns}, packed, workers,
+               [&](const GemmTask& task, int /*worker*/) {
+                 RunTask(task, tiles, a, a_stride, depth, epilogue);
+               });
+}
+
+int64_t WideningFloats(int64_t depth, const Workers& workers) {
+  return workers.count() * PanelsInSlab(depth) * PanelWidth() * depth;
+}
+
+void WideningGemm(const float* a, int64_t rows, const SmallPanels& weights, int64_t depth,
+                  int64_t columns, const Epilogue& epilogue, float* scratch,
+                  const Workers& workers) {
+  const RowTiles tiles(rows);
+  const int64_t width = PanelWidth(), panels = DivideUp(columns, width);
+  const int64_t slabs =
+      std::min(panels, RoundUp(DivideUp(panels, PanelsInSlab(depth)), workers.count()));
+  const int64_t blocks = DivideUp(tiles.count(), GemmTask::kMostTiles);
+  const auto start = [&](int64_t panel) {
+    return static_cast<const std::byte*>(weights.data) + panel * weights.panel_bytes;
   };
-  ForGemmTasks(tiles.count(), {.depth = depth, .columns = columns}, packed, workers, run);
+  workers.For(blocks * slabs, [&](int64_t index, int worker) {
+    const int64_t block = index / slabs, slab = index % slabs;
+    const int64_t begin = panels * slab / slabs, end = panels * (slab + 1) / slabs;
+    float* const wide = scratch + worker * WideningFloats(depth, Workers());
+    for (int64_t panel = begin; panel < end; ++panel) {
+      weights.widen(start(panel), PaddedColumns(std::min(width, columns - panel * width)),
+                    wide + (panel - begin) * width * depth);
+    }
+    const size_t next_bytes = std::min(end - begin, panels - end) * weights.panel_bytes;
+    RunTask({.first_tile = tiles.count() * block / blocks,
+             .end_tile = tiles.count() * (block + 1) / blocks,
+             .first_column = begin * width,
+             .columns = std::min(end * width, columns) - begin * width,
+             .panels = wide,
+             .upcoming = {reinterpret_cast<const float*>(start(end)), next_bytes / sizeof(float)}},
+            tiles, a, depth, depth, epilogue);
+  });
 }
 
 }  // namespace frieze::kernels

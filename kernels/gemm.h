@@ -55,6 +55,20 @@ void UnpackWeights(const WeightLayout& layout, const float* packed, float* weigh
 void Gemm(const float* a, int64_t rows, int64_t a_stride, const float* packed, int64_t depth,
           int64_t columns, const Epilogue& epilogue, const Workers& workers);
 
+// Panels that are held in some smaller form than floats.
+struct SmallPanels {
+  const void* data;
+  int64_t panel_bytes;
+  // Writes the panel at `from` as floats, in rows of `width`.
+  absl::FunctionRef<void(const void* from, int64_t width, float* to)> widen;
+};
+
+// Gemm on those, for adjacent rows that are enough to pay for the widening.
+int64_t WideningFloats(int64_t depth, const Workers& workers);  // Of scratch.
+void WideningGemm(const float* a, int64_t rows, const SmallPanels& weights, int64_t depth,
+                  int64_t columns, const Epilogue& epilogue, float* scratch,
+                  const Workers& workers);
+
 // One task of a product: some tiles of rows by some panels of one group.
 struct GemmTask {
   static constexpr int64_t kMostTiles = 40;

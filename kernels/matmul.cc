@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/memory.h"
-#include "kernels/bfloat_gemm.h"
+#include "kernels/half_gemm.h"
 #include "kernels/unpacked.h"
 
 namespace frieze::kernels {
@@ -64,6 +64,9 @@ MatMulPlan::MatMulPlan(MatMulShape shape, RightForm form, const Workers& workers
   if (form == RightForm::kPlain && rows_each_ > kFewRows) {
     b_floats_ = Aligned(shape_.b.depth * PaddedColumns(shape_.b.columns));
     b_copies_ = shares_batch_ ? workers.count() : 1;
+  } else if (const std::optional<DType> half = HalfOf(form)) {
+    b_floats_ = HalfScratchFloats(*half, rows_each_, shape_.b.depth, workers);
+    b_copies_ = 1;
   }
 }
 
@@ -75,9 +78,9 @@ void MatMulPlan::Run(const float* a, const void* b, const Epilogue& epilogue,
     transpose_a_->Run(a, scratch, workers_);
     a = scratch;
   }
-  if (form_ == RightForm::kBfloats) {
-    return BfloatGemm(a, rows_each_, static_cast<const uint32_t*>(b), matrix.depth, matrix.columns,
-                      epilogue, workers_);
+  if (const std::optional<DType> half = HalfOf(form_)) {
+    return HalfGemm(*half, a, rows_each_, static_cast<const uint32_t*>(b), matrix.depth,
+                    matrix.columns, epilogue, scratch + a_floats_, workers_);
   }
   const int64_t b_stride = form_ == RightForm::kPacked ? PackedSize(matrix) : matrix.group_stride;
   const Workers outer = shares_batch_ ? workers_ : Workers();

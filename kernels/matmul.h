@@ -39,8 +39,15 @@ struct MatMulShape {
 enum class RightForm : uint8_t {
   kPlain,
   kPacked,   // From PackWeights.
-  kBfloats,  // One matrix, from PackBfloatPiece.
+  kBfloats,  // These two are one matrix, from PackHalfPiece.
+  kFloat16s,
 };
+
+// The dtype of either of the last two.
+constexpr std::optional<DType> HalfOf(RightForm form) {
+  if (form == RightForm::kBfloats) return DType::kBFloat16;
+  return form == RightForm::kFloat16s ? std::optional(DType::kFloat16) : std::nullopt;
+}
 
 // A product at one size. Immutable.
 class MatMulPlan {

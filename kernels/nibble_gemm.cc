@@ -171,7 +171,13 @@ struct ByteSums {
         const Int32s x = RepeatQuad(values + r * row_bytes + (2 * i + half) * 4);
         FRIEZE_UNROLL for (int v = 0; v < kPanelVectors; ++v) {
           // The nibbles come first, since they suit either reading of a byte.
-          kDot ? AddDot(sums[r][v], w[v], x) : AddPairs(sums[r][v], Pairs(w[v], x));
+          if constexpr (kDot) {
+            AddDot(sums[r][v], w[v], x);
+          } else if (i == 0 && half == 0) {
+            sums[r][v] = Pairs(w[v], x);
+          } else {
+            AddPairs(sums[r][v], Pairs(w[v], x));
+          }
         }
       }
     }
@@ -289,13 +295,17 @@ HWY_NOINLINE HWY_FLATTEN void Multiply(const Operands& o, int64_t row, int64_t p
           sums.Add(x + sizeof(Head), s.row_bytes, words, j + 1);
         }
         words += s.length * (kWordRowBytes / 8);
+        // No register is left for these, and g++ would copy them to the stack before the loop.
+        auto* own = &totals[stream][0];
+        const uint8_t* scaling = record;
+        asm volatile("" : "+r"(own), "+r"(scaling));
         FRIEZE_UNROLL for (int v = 0; v < kPanelVectors; ++v) {
-          const Vector scales = LoadScales(record, v), zeros = LoadZeros(record, v, float_zeros);
+          const Vector scales = LoadScales(scaling, v), zeros = LoadZeros(scaling, v, float_zeros);
           FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) {
             const uint8_t* const head = x + r * s.row_bytes;
             const Vector scale = hn::Set(kTag, FloatAt(head + offsetof(Head, scale)));
             const Vector sum = hn::Set(kTag, FloatAt(head + offsetof(Head, sum)));
-            Vector& total = totals[stream][v][r][0];
+            Vector& total = own[v][r][0];
             total = hn::MulAdd(hn::NegMulAdd(sum, zeros, sums.Sum(r, v)), hn::Mul(scale, scales),
                                total);
           }
@@ -346,11 +356,12 @@ void WidenPanel(const NibbleLayout& layout, const Sizes& sizes, const uint8_t* r
     for (int64_t v = 0; v * kLanes < width; ++v) {
       const Vector scales = LoadScales(record, v), zeros = LoadZeros(record, v, layout.float_zeros);
       float* out = to + block * word_rows * 8 * width + v * kLanes;
-      for (int64_t i = 0; i < word_rows; ++i) {
-        FetchAhead<1>(words + i * kWordRowBytes + v * kLanes * 4);
+      int64_t left = layout.depth - block * word_rows * 8;
+      for (int64_t i = 0; i < word_rows; ++i, left -= 8) {
         Int32s low = LoadWords(words, i, v);
         Int32s high = has_high ? LoadWords(words, word_rows + i, v) : low;
         FRIEZE_UNROLL for (int j = 0; j < 8; ++j) {
+          if (HWY_UNLIKELY(j >= left)) break;
           Int32s q = hn::And(low, mask);
           if (has_high) q = hn::Or(q, hn::ShiftLeft<4>(hn::And(high, mask)));
           hn::StoreU(hn::Mul(hn::Sub(hn::ConvertTo(kTag, q), zeros), scales), kTag, out);
@@ -366,12 +377,8 @@ bool WidensPanels(const NibbleProduct& product) {
   return !product.rounds_rows && product.rows * product.layout.planes() > kMostInRegisters;
 }
 
-int64_t PanelFloats(const NibbleLayout& layout) {
-  return layout.blocks() * layout.block * kPanelWidth;
-}
-
 int64_t ScratchBytes(const NibbleProduct& product, const Workers& workers) {
-  return WidensPanels(product) ? workers.count() * PanelFloats(product.layout) * 4
+  return WidensPanels(product) ? WideningFloats(product.layout.depth, workers) * 4
                                : product.rows * Sizes(product).row_bytes;
 }
 
@@ -385,13 +392,11 @@ void MultiplyNibbles(const NibbleProduct& product, const float* a, const uint8_t
   const bool is_small = rows * layout.columns < kLeastProductsToShare / 2 / depth;
   const Workers workers = is_small ? Workers() : all;
   if (WidensPanels(product)) {
-    return workers.For(panels, [&](int64_t panel, int worker) {
-      float* const wide = reinterpret_cast<float*>(scratch) + worker * PanelFloats(layout);
-      const int64_t column = panel * kPanelWidth;
-      const int64_t columns = std::min<int64_t>(kPanelWidth, layout.columns - column);
-      WidenPanel(layout, o.sizes, packed + panel * o.sizes.panel_bytes, Padded(columns), wide);
-      Gemm(a, rows, depth, wide, depth, columns, epilogue.From(0, column), Workers());
-    });
+    const auto widen = [&](const void* from, int64_t width, float* to) {
+      WidenPanel(layout, o.sizes, static_cast<const uint8_t*>(from), width, to);
+    };
+    return WideningGemm(a, rows, {packed, o.sizes.panel_bytes, widen}, depth, layout.columns,
+                        epilogue, reinterpret_cast<float*>(scratch), workers);
   }
 
   constexpr int64_t kLeastValuesToShare = 8192;

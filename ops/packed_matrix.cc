@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "inference/binder.h"
-#include "kernels/bfloat_gemm.h"
+#include "kernels/half_gemm.h"
 
 namespace frieze {
 namespace {
@@ -32,18 +32,19 @@ absl::StatusOr<std::shared_ptr<const PackedMatrix>> PackedMatrix::Of(Binder& b, 
 }
 
 size_t PackedMatrix::PackedBytes(const WeightLayout& layout) const {
-  return form_ == RightForm::kBfloats ? kernels::BfloatWords(layout) * sizeof(uint32_t)
-                                      : kernels::PackedSize(layout) * sizeof(float);
+  return HalfOf(form_) ? kernels::HalfWords(layout) * sizeof(uint32_t)
+                       : kernels::PackedSize(layout) * sizeof(float);
 }
 
 bool PackedMatrix::Pack(const WeightLayout& layout, int64_t first, int64_t count,
                         const float* piece, void* packed) const {
-  if (form_ == RightForm::kPacked) {
+  const std::optional<DType> half = HalfOf(form_);
+  if (!half) {
     kernels::PackPiece(layout, first, count, piece, static_cast<float*>(packed));
     return true;
   }
-  if (!kernels::AreBfloats(piece, count)) return false;
-  kernels::PackBfloatPiece(layout, first, count, piece, static_cast<uint32_t*>(packed));
+  if (!kernels::AreHalves(*half, piece, count)) return false;
+  kernels::PackHalfPiece(*half, layout, first, count, piece, static_cast<uint32_t*>(packed));
   return true;
 }
 
@@ -54,8 +55,12 @@ absl::Status PackedMatrix::Read(const Binder& b, const Weight& weight, bool may_
   const auto visit = [&](int64_t first, int64_t count, const void* elements) {
     const auto* piece = static_cast<const float*>(elements);
     if (first == 0) {
-      const bool narrows = may_narrow && kernels::AreBfloats(piece, count);
-      form_ = narrows ? RightForm::kBfloats : RightForm::kPacked;
+      const auto suits = [&](RightForm form) {
+        return may_narrow && kernels::AreHalves(*HalfOf(form), piece, count);
+      };
+      form_ = suits(RightForm::kBfloats)    ? RightForm::kBfloats
+              : suits(RightForm::kFloat16s) ? RightForm::kFloat16s
+                                            : RightForm::kPacked;
       memory = b.Allocate(PackedBytes(layout_));
     }
     fits = fits && memory.ok() && Pack(layout_, first, count, piece, memory->get());
@@ -67,8 +72,9 @@ absl::Status PackedMatrix::Read(const Binder& b, const Weight& weight, bool may_
 
 void PackedMatrix::ReadColumn(int64_t column, float* out) const {
   const int64_t depth = layout_.depth;
-  if (form_ == RightForm::kBfloats) {
-    return kernels::UnpackBfloatColumn(static_cast<const uint32_t*>(data()), depth, column, out);
+  if (const std::optional<DType> half = HalfOf(form_)) {
+    return kernels::UnpackHalfColumn(*half, static_cast<const uint32_t*>(data()), depth, column,
+                                     out);
   }
   const int64_t first = column - column % kernels::PanelWidth();
   const int64_t width =

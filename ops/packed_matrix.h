@@ -11,8 +11,8 @@
 
 namespace frieze {
 
-// The constant right operand of a float32 MatMul. A large matrix whose every weight is a bfloat16
-// is held as such, without loss.
+// The constant right operand of a float32 MatMul. A large matrix whose every weight is a bfloat16,
+// or a float16, is held as such, without loss.
 class PackedMatrix {
  public:
   // Of the binder's constant input `i`.
