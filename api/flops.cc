@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/block_quantized.h"
 #include "ops/conv.h"
 #include "ops/conv_transpose.h"
 #include "ops/einsum.h"
@@ -80,6 +81,7 @@ std::optional<Dim> MultiplyAdds(const Op& any, std::span<const Dims> in, const D
   };
   if (const auto* op = any.As<ProductLessZeros>()) return of_form(op->form);
   if (const auto* op = any.As<IntegerProduct>()) return of_form(op->form);
+  if (const auto* op = any.As<BlockMatMul>()) return Product(out) * op->depth;
   if (const auto* op = any.As<MatMul>()) {
     const Dims& a = in[0];
     if (a.empty()) return Dim::Unknown();

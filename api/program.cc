@@ -10,7 +10,9 @@
 #include "passes/lower.h"
 #include "passes/optimize.h"
 #include "passes/tie_embeddings.h"
+#include "passes/use_blocks.h"
 #include "passes/use_integers.h"
+#include "passes/widen_float16.h"
 
 namespace frieze {
 namespace {
@@ -98,7 +100,10 @@ absl::StatusOr<std::unique_ptr<const Program>> Program::Compile(Graph graph,
   DropWeights(program->graph_);
   program->input_infos_ = Infos(graph.inputs(), analysis.facts());
   program->output_infos_ = Infos(graph.outputs(), analysis.facts());
-  if (options.optimize) FRIEZE_TRY(UseIntegers(graph, analysis));
+  if (options.optimize) {
+    for (const auto pass : {WidenFloat16, UseBlocks, UseIntegers})
+      FRIEZE_TRY(pass(graph, analysis));
+  }
   if (options.optimize && options.winograd) FRIEZE_TRY(ChooseWinograd(graph, analysis));
   WeightStore store;
   if (options.optimize) {

@@ -13,6 +13,7 @@
 #include <cstring>
 
 #include "core/memory.h"
+#include "core/shapes.h"
 #include "kernels/gemm.h"
 
 #undef HWY_TARGET_INCLUDE

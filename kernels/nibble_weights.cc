@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "core/shapes.h"
 #include "kernels/tiles.h"
 
 namespace frieze::kernels {

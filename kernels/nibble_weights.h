@@ -13,8 +13,6 @@
 
 #include <cstdint>
 
-#include "core/shapes.h"
-
 namespace frieze::kernels {
 
 inline constexpr int64_t kLeastBlock = 16;
@@ -26,12 +24,12 @@ struct NibbleLayout {
   int64_t bits = 4;
   bool float_zeros = false;  // Or else each is packed as a byte.
 
-  int64_t blocks() const { return DivideUp(depth, block); }
+  int64_t blocks() const { return (depth + block - 1) / block; }
   int64_t planes() const { return bits == 8 ? 2 : 1; }
 
   // Of one column, before packing. Its bits run from the low end of each byte.
   int64_t column_bytes() const { return blocks() * block * bits / 8; }
-  int64_t column_zero_bytes() const { return DivideUp(blocks() * bits, 8); }
+  int64_t column_zero_bytes() const { return (blocks() * bits + 7) / 8; }
 
   // These are for panels of `width` columns.
   int64_t HeadBytes(int64_t width) const { return width * (float_zeros ? 8 : 5); }

@@ -12,7 +12,6 @@
 namespace frieze {
 namespace {
 
-using kernels::NibbleLayout;
 using Memory = std::shared_ptr<void>;
 
 absl::StatusOr<Tensor> WithoutHalves(absl::StatusOr<Tensor> tensor) {

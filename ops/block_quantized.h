@@ -9,9 +9,13 @@
 #include "core/dtypes.h"
 #include "core/op.h"
 #include "kernels/activation.h"
+#include "kernels/nibble_weights.h"
 #include "ops/epilogue.h"
 
 namespace frieze {
+
+using kernels::kLeastBlock;
+using kernels::NibbleLayout;
 
 constexpr bool FitsFloat32(DType dtype) { return dtype == DType::kFloat32 || IsHalf(dtype); }
 

@@ -6,6 +6,7 @@
 #include <numbers>
 #include <utility>
 
+#include "core/half.h"
 #include "core/tensors.h"
 #include "ops/select.h"
 #include "passes/formula.h"
@@ -143,20 +144,34 @@ std::optional<Gate> AsGate(Formula term) {
   return clamp(argument, low, high);
 }
 
+// A constant as a float16 model has it.
+double Halved(double number) {
+  auto wide = static_cast<float>(number);
+  uint16_t half = 0;
+  NarrowToHalves(DType::kFloat16, &wide, 1, &half);
+  WidenHalves(DType::kFloat16, &half, 1, &wide);
+  return wide;
+}
+
 // The activation that is `outer`, where the gate is `fn` of `inner`.
 std::optional<Unary> Identify(const Expansion& outer, UnaryFn fn, const Expansion& inner) {
   using enum UnaryFn;
   constexpr std::pair kOne = {0, 0}, kX = {1, 0}, kCube = {3, 0}, kGate = {0, 1}, kGated = {1, 1};
-  constexpr double kTanhSlope = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  constexpr double kRoot = std::numbers::sqrt2, kBend = 0.044715;
+  constexpr double kTanhSlope = kRoot * std::numbers::inv_sqrtpi;
   const bool is_gelu = Matches(outer, {{kX, 0.5}, {kGated, 0.5}});
   const bool is_gated = Matches(outer, {{kGated, 1}});
-  if (fn == kErf && is_gelu && Matches(inner, {{kX, 1 / std::numbers::sqrt2}})) return Unary{kGelu};
-  if (fn == kErfc && Matches(outer, {{kGated, 0.5}}) &&
-      Matches(inner, {{kX, -1 / std::numbers::sqrt2}})) {
-    return Unary{kGelu};
+  for (const double slope : {1 / kRoot, Halved(1 / kRoot), 1 / Halved(kRoot)}) {
+    if (fn == kErf && is_gelu && Matches(inner, {{kX, slope}})) return Unary{kGelu};
+    if (fn == kErfc && Matches(outer, {{kGated, 0.5}}) && Matches(inner, {{kX, -slope}})) {
+      return Unary{kGelu};
+    }
   }
+  const auto is_cubic = [&](double slope, double bend) {
+    return Matches(inner, {{kX, slope}, {kCube, slope * bend}});
+  };
   if (fn == kTanh && is_gelu &&
-      Matches(inner, {{kX, kTanhSlope}, {kCube, kTanhSlope * 0.044715}})) {
+      (is_cubic(kTanhSlope, kBend) || is_cubic(Halved(kTanhSlope), Halved(kBend)))) {
     return Unary{kGeluTanh};
   }
   if (fn == kSigmoid && is_gated && Matches(inner, {{kX, 1}})) return Unary{kSilu};

@@ -5,6 +5,7 @@
 #include <limits>
 #include <variant>
 
+#include "ops/block_quantized.h"
 #include "ops/compose.h"
 #include "ops/conv.h"
 #include "ops/conv_transpose.h"
@@ -22,7 +23,7 @@ using kernels::Activation;
 
 // A node with an epilogue, taken apart so that more can be put in it.
 struct Host {
-  std::variant<MatMul, Conv, ConvTranspose, IntegerProduct> op;
+  std::variant<MatMul, Conv, ConvTranspose, IntegerProduct, BlockMatMul> op;
   Edges inputs;
   Dims shape;  // Of its output.
   int channel_axis;
@@ -52,6 +53,8 @@ std::optional<Host> HostOf(const Builder& b, Edge edge) {
   } else if (const auto* bytes = node->op.As<IntegerProduct>();
              bytes && b.rank(node->inputs[kWeightsInput]) >= 2) {
     host = {*bytes, node->inputs, *shape, rank - 1, node->origin};
+  } else if (const auto* blocks = node->op.As<BlockMatMul>()) {
+    host = {*blocks, node->inputs, *shape, rank - 1, node->origin};
   }
   if (!host || host->activation().kind != Activation::kNone) return std::nullopt;
   if (host->inputs.size() < kProductInputs) host->inputs.resize(kProductInputs, Edge::kNone);

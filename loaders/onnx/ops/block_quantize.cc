@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "kernels/nibble_weights.h"
 #include "loaders/onnx/entries.h"
 #include "ops/block_quantized.h"
 #include "ops/compose.h"
@@ -22,7 +21,7 @@ absl::Status CheckSizes(NodeReader& node, int64_t depth, int64_t columns, int64_
     return node.Invalid("needs K, N and block_size from 1 to ", INT32_MAX, ", but has ", depth,
                         ", ", columns, " and ", block);
   }
-  if (block % kernels::kLeastBlock == 0) return absl::OkStatus();
+  if (block % kLeastBlock == 0) return absl::OkStatus();
   return node.Invalid("needs a block_size that is a multiple of 16, but has ", block);
 }
 
