@@ -21,7 +21,11 @@ Value Value::Map(Tensor keys, Tensor values) {
     OrThrow(InvalidInput("a map needs two vectors of one length, but its keys have shape ",
                          keys.shape(), " and its values ", values.shape()));
   }
-  return {ValueKind::kMap, {std::move(keys), std::move(values)}};
+  std::vector<Value> items;  // A braced list would copy them.
+  items.reserve(2);
+  items.emplace_back(std::move(keys));
+  items.emplace_back(std::move(values));
+  return {ValueKind::kMap, std::move(items)};
 }
 
 Value Value::Optional(Value item) { return {ValueKind::kOptional, {std::move(item)}}; }

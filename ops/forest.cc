@@ -348,6 +348,7 @@ KernelOr ZipMap::Bind(Binder& /*b*/) const {
     if (keys.size() == 0) return InvalidInput("has no keys");
     Tensor row = Reshaped(x, keys.shape());
     std::vector<Value> maps;
+    maps.reserve(x.size() / keys.size());
     for (size_t offset = 0; offset < x.byte_size(); offset += row.byte_size()) {
       TensorAccess::Point(row, Data<std::byte>(x) + offset, TensorAccess::owner(x));
       maps.push_back(Value::Map(keys, row));

@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "core/dtypes.h"
+#include "inference/binder.h"
 #include "inference/builder.h"
 #include "inference/solver.h"
 
@@ -26,6 +27,26 @@ void SetHeading(std::string& entry, std::string_view key) {
 
 std::span<const std::string> EntriesOf(const Tensor& table) {
   return {Data<std::string>(table), static_cast<size_t>(table.size())};
+}
+
+// A constant table, hashed.
+struct Hashed {
+  Tensor table;  // It holds what the views see.
+  absl::flat_hash_map<std::string_view, std::string_view> values = {};
+};
+
+absl::StatusOr<Hashed> Hash(const Tensor& table) {
+  Hashed hashed;
+  FRIEZE_ASSIGN(hashed.table, Owned(table));
+  for (const std::string_view entry : EntriesOf(hashed.table)) {
+    uint32_t length = 0;
+    entry.copy(reinterpret_cast<char*>(&length), sizeof length);
+    if (entry.size() < sizeof length + length)
+      return InvalidModel("gets strings that are no table");
+    hashed.values.emplace(entry.substr(sizeof length, length),
+                          entry.substr(sizeof length + length));
+  }
+  return hashed;
 }
 
 void RequireTable(Solver& s, const Fact& table) {
@@ -76,17 +97,28 @@ void FindInTable::Rules(Solver& s) const {
   });
 }
 
-KernelOr FindInTable::Bind(Binder& /*b*/) const {
-  return Kernel::Running([heading = std::string()](const Call& call) mutable {
-    const std::span<const std::string> entries = EntriesOf(call.input(0));
+KernelOr FindInTable::Bind(Binder& b) const {
+  std::shared_ptr<const Hashed> hashed;
+  if (b.constant(0) != nullptr) {
+    FRIEZE_ASSIGN(hashed, b.Pack<Hashed>(0, "hashed table", Hash));
+  }
+  return Kernel::Running([hashed, heading = std::string()](const Call& call) mutable {
+    const auto find = [&](std::string_view key) -> std::optional<std::string_view> {
+      if (hashed) {
+        const auto found = hashed->values.find(key);
+        return found == hashed->values.end() ? std::nullopt : std::optional(found->second);
+      }
+      SetHeading(heading, key);
+      const std::span<const std::string> entries = EntriesOf(call.input(0));
+      const auto entry = std::lower_bound(entries.begin(), entries.end(), heading);
+      if (entry == entries.end() || !entry->starts_with(heading)) return std::nullopt;
+      return std::string_view(*entry).substr(heading.size());
+    };
     const Tensor &keys = call.input(1), &fallback = call.input(2);
     const DType dtype = fallback.dtype();
     for (int64_t i = 0; i < keys.size(); ++i) {
-      SetHeading(heading, BytesOf(keys, i));
-      const auto entry = std::lower_bound(entries.begin(), entries.end(), heading);
-      const std::string_view value = entry != entries.end() && entry->starts_with(heading)
-                                         ? std::string_view(*entry).substr(heading.size())
-                                         : BytesOf(fallback, fallback.size() == 1 ? 0 : i);
+      const std::string_view value =
+          find(BytesOf(keys, i)).value_or(BytesOf(fallback, fallback.size() == 1 ? 0 : i));
       if (dtype == DType::kString) {
         call.out<std::string>(0)[i] = value;
       } else if (value.size() == ElementBytes(dtype)) {

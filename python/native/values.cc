@@ -97,16 +97,20 @@ Tensor StringsOf(const std::string& name, PyArrayObject* array) {
   return tensor;
 }
 
+// A str, or bytes if it is not UTF-8.
+nb::object TextOf(const std::string& text) {
+  if (PyObject* const decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), nullptr)) {
+    return nb::steal(decoded);
+  }
+  PyErr_Clear();
+  return nb::bytes(text.data(), text.size());
+}
+
 nb::object ArrayOfStrings(const Tensor& tensor) {
   nb::object array = NewArray(DType::kString, tensor.shape());
   auto** element = static_cast<PyObject**>(PyArray_DATA(AsArray(array)));
   for (const std::string& text : tensor.values<std::string>()) {
-    PyObject* item = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), nullptr);
-    if (item == nullptr) {
-      PyErr_Clear();
-      item = nb::bytes(text.data(), text.size()).release().ptr();
-    }
-    Py_XDECREF(std::exchange(*element++, item));
+    Py_XDECREF(std::exchange(*element++, TextOf(text).release().ptr()));
   }
   return array;
 }
@@ -119,6 +123,21 @@ nb::object ArrayOf(const Tensor& tensor, std::span<const nb::object> buffers) {
     return NewArray(tensor.dtype(), tensor.shape(), tensor.data(), buffer);
   }
   return NewArray(tensor.dtype(), tensor.shape(), tensor.data(), Holding(tensor));
+}
+
+// An element as one of Python's own values. A classifier gives a map for each row, so the dtypes
+// of those do without NumPy, which would cost more than the model.
+nb::object ElementOf(const Tensor& vector, int64_t i) {
+  if (vector.dtype() == DType::kFloat32) return nb::float_(vector.values<float>()[i]);
+  if (vector.dtype() == DType::kInt64) return nb::int_(vector.values<int64_t>()[i]);
+  if (vector.dtype() == DType::kString) return TextOf(vector.values<std::string>()[i]);
+  return ArrayOf(vector, {}).attr("item")(i);
+}
+
+nb::dict DictOf(const Tensor& keys, const Tensor& values) {
+  nb::dict map;
+  for (int64_t i = 0; i < keys.size(); ++i) map[ElementOf(keys, i)] = ElementOf(values, i);
+  return map;
 }
 
 }  // namespace
@@ -165,17 +184,14 @@ OutputBuffer BufferOf(std::string name, nb::handle array) {
 
 nb::object ObjectOf(const Value& value, std::span<const nb::object> buffers) {
   if (value.kind() == ValueKind::kTensor) return ArrayOf(value.tensor(), buffers);
+  if (value.kind() == ValueKind::kMap) {
+    return DictOf(value.items()[0].tensor(), value.items()[1].tensor());
+  }
   nb::list items;
   for (const Value& item : value.items()) items.append(ObjectOf(item));
   if (value.kind() == ValueKind::kSequence) return items;
-  if (value.kind() == ValueKind::kOptional) {
-    if (items.size() == 0) return nb::none();
-    return items[0];
-  }
-  const nb::list keys(items[0].attr("tolist")()), values(items[1].attr("tolist")());
-  nb::dict map;
-  for (size_t i = 0; i < keys.size(); ++i) map[nb::object(keys[i])] = nb::object(values[i]);
-  return map;
+  if (items.size() == 0) return nb::none();
+  return items[0];
 }
 
 nb::tuple DlpackBits(nb::handle exporter) {
