@@ -1,15 +1,16 @@
 #include "passes/widen_float16.h"
 
 #include <algorithm>
+#include <mutex>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "inference/evaluate.h"
 #include "ops/cast.h"
 #include "ops/concat.h"
 #include "ops/gather.h"
 #include "ops/quantize.h"
 #include "ops/unary.h"
-#include "passes/fold.h"
 #include "passes/rewrite.h"
 
 namespace frieze {
@@ -18,6 +19,51 @@ namespace {
 constexpr DType kHalf = DType::kFloat16, kWide = DType::kFloat32;
 
 std::optional<DType> Widened(std::optional<DType> dtype) { return dtype == kHalf ? kWide : dtype; }
+
+// A float16 weight as float32. It is in memory only from the reading of a first range to that of
+// the last, and never whole as floats unless it is asked for so.
+class WideReader {
+ public:
+  explicit WideReader(Weight weight) : weight_(std::move(weight)) {}
+
+  absl::Status Read(int64_t first, int64_t count, void* out) {
+    const std::lock_guard lock(mutex_);
+    FRIEZE_ASSIGN(const Tensor halves, halves_ ? absl::StatusOr<Tensor>(*halves_) : weight_.Load());
+    halves_ = first + count < halves.size() ? std::optional(halves) : std::nullopt;
+    const auto view = [&](DType dtype, const void* elements) {
+      Tensor tensor;
+      TensorAccess::Describe(tensor, dtype, Shape{count});
+      TensorAccess::Point(tensor, elements);
+      return Value(tensor);
+    };
+    const std::optional<Value> inputs[] = {view(kHalf, Data<uint16_t>(halves) + first)};
+    Value outputs[] = {view(kWide, out)};
+    return RunKernel(Cast{kWide}, inputs, outputs);
+  }
+
+  absl::StatusOr<Tensor> Load() {
+    FRIEZE_ASSIGN(Tensor wide, AllocateTensor(kWide, weight_.shape()));
+    FRIEZE_TRY(Read(0, wide.size(), MutableData(wide)));
+    return wide;
+  }
+
+ private:
+  Weight weight_;
+  std::mutex mutex_;
+  std::optional<Tensor> halves_;
+};
+
+Weight Widened(const Weight& weight) {
+  const auto reader = std::make_shared<WideReader>(weight);
+  if (weight.size() <= Facts::kSmall) {
+    if (absl::StatusOr<Tensor> wide = reader->Load(); wide.ok()) return Weight(*std::move(wide));
+  }
+  constexpr int64_t kBytes = sizeof(float);
+  return {kWide, weight.shape(), [reader] { return reader->Load(); },
+          [reader](int64_t offset, int64_t size, void* out) {
+            return reader->Read(offset / kBytes, size / kBytes, out);
+          }};
+}
 
 bool HasHalf(const Builder& b, const Edges& edges) {
   return std::any_of(edges.begin(), edges.end(), [&](Edge e) { return b.dtype(e) == kHalf; });
@@ -113,13 +159,10 @@ class Rule {
     const Weight* weight = b.graph().weight(edge);
     if (weight) edge = first_copy_.try_emplace(weight->identity(), edge).first->second;
     if (const auto found = wide_.find(edge); found != wide_.end()) return found->second;
-    const Edge cast = b.Add(Cast{kWide}, {edge});
-    const Node node = *b.graph().producer(cast);
-    return wide_[edge] = folder_.Fold(b.graph(), node, b).value_or(Edges{cast})[0];
+    return wide_[edge] = weight ? b.AddConstant(Widened(*weight)) : b.Add(Cast{kWide}, {edge});
   }
 
   const Facts& facts_;
-  Folder folder_;
   absl::flat_hash_map<Edge, Edge> wide_;  // What stands for each float16 edge.
   absl::flat_hash_set<Edge> from_half_;   // Those that depend on one.
   absl::flat_hash_set<Edge> returns_;     // The file's own Casts of such an edge back to float16.

@@ -27,6 +27,15 @@ TEST_F(WidenFloat16, LetsGeluBeFoundByItsRoundedConstants) {
   EXPECT_THAT(ops, testing::MatchesRegex("Cast Gelu Cast Gelu[A-Za-z]* Cast"));
 }
 
+TEST_F(WidenFloat16, WidensALargeMatrixInPieces) {
+  Tensor weights = *AllocateTensor(DType::kFloat16, Shape{400, 300});
+  for (int64_t i = 0; i < weights.size(); ++i) MutableData<uint16_t>(weights)[i] = i % 0x7001;
+  Output(Add(MatMul(), {CastTo(DType::kFloat16, Input("bool[N,400]")), Const(weights)}));
+  Tensor picks = *AllocateTensor(DType::kBool, Shape{20, 400});
+  for (int64_t i = 0; i < picks.size(); ++i) MutableData<bool>(picks)[i] = i % 420 == 0;
+  EXPECT_EQ(Optimised({picks}), "Cast Cast MatMul Cast");
+}
+
 TEST_F(WidenFloat16, LeavesATableSmall) {
   Output(-Add(Gather(), {Const("f16[100,2]"), Input("i64[N]")}));
   EXPECT_EQ(Optimised({"i64 [3,1]"}), "Gather Cast Neg Cast");
