@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/attention.h"
 #include "ops/block_quantized.h"
 #include "ops/conv.h"
 #include "ops/conv_transpose.h"
@@ -9,7 +10,9 @@
 #include "ops/fused/attention.h"
 #include "ops/fused/chain.h"
 #include "ops/fused/conv_chain.h"
+#include "ops/grouped_matmul.h"
 #include "ops/integer_product.h"
+#include "ops/linear_attention.h"
 #include "ops/matmul.h"
 #include "ops/pool.h"
 #include "ops/recurrent.h"
@@ -23,11 +26,12 @@ constexpr std::string_view kViews[] = {"AlignAt", "EnsureShape", "Flatten",  "Id
                                        "Reshape", "Squeeze",     "Unsqueeze"};
 // and those that only copy, fill or check.
 constexpr std::string_view kMovers[] = {
-    "Assert",   "BatchToSpace", "BitCast",  "Cast",         "CastLike",     "CenterCropPad",
-    "Concat",   "DepthToSpace", "Expand",   "EyeLike",      "Gather",       "GatherElements",
-    "GatherNd", "OneHot",       "OnesLike", "Pad",          "Range",        "Reverse",
-    "Roll",     "Slice",        "Split",    "SpaceToBatch", "SpaceToDepth", "StridedSlice",
-    "Tile",     "Transpose",    "ZerosLike"};
+    "Assert",         "BatchToSpace", "BitCast",      "Cast",        "CastLike", "CenterCropPad",
+    "Concat",         "DepthToSpace", "Expand",       "ExtendCache", "EyeLike",  "Gather",
+    "GatherElements", "GatherNd",     "JoinHeads",    "OneHot",      "OnesLike", "Pad",
+    "Range",          "Reverse",      "Roll",         "Slice",       "Split",    "SplitHeads",
+    "SpaceToBatch",   "SpaceToDepth", "StridedSlice", "Tile",        "Toeplitz", "Transpose",
+    "ZerosLike"};
 
 bool IsAmong(const Op& op, std::span<const std::string_view> names) {
   return std::find(names.begin(), names.end(), op.name()) != names.end();
@@ -94,6 +98,13 @@ std::optional<Dim> MultiplyAdds(const Op& any, std::span<const Dims> in, const D
     const Dim& keys = in[1][op->orders[1][out.size() - 2]];
     const Dim& depth = in[0][op->orders[0][out.size() - 1]];
     return Positions(out, Layout::kChannelsLast) * keys * (depth + out.back());
+  }
+  if (any.As<AttentionScores>() || any.As<AttentionMix>() || any.As<GroupedMatMul>()) {
+    return in[0].empty() ? Dim::Unknown() : Product(out) * in[0].back();
+  }
+  if (const auto* op = any.As<LinearAttention>(); op && !in[0].empty()) {
+    // Each element of a state is written, and then read.
+    return Product(out) * (in[0].back() / std::max<int64_t>(op->query_heads, 1)) * 2;
   }
   // These use each weight once at each position.
   if (const auto* op = any.As<Conv>()) return Positions(out, op->layout) * Product(in[1]);

@@ -149,6 +149,30 @@ TEST(ContribAttention, TakesEachFormOfMask) {
   EXPECT_THAT(means("", "i32 [1,1,1]"), Fails("cannot take 3 positions"));
 }
 
+TEST(ContribAttention, TurnsByPosition) {
+  // The key (1, 0) at position 1 is turned by one radian.
+  EXPECT_THAT(Contrib("Attention", Int("num_heads", 1) + Int("do_rotary", 1),
+                      {"f32 [[[1]]]", "f32 [[0,0,1,0,2,4]]", "-", "-", "f32[2,1,1,1,2] [0,0,0,0]"},
+                      {"y", "present"}),
+              YieldsAll({"f32 [[[1,2]]]", "f32[2,1,1,2,2] [0,0,0.540302,0.841471, 0,0,2,4]"}));
+}
+
+TEST(ContribAttention, QuantizedProjectsInIntegers) {
+  // The values are 0.5 * (x - 1) * 3 * 2 + 1.
+  EXPECT_THAT(
+      Contrib("QAttention", Int("num_heads", 1),
+              {"u8[1,2,1] [2,4]", "u8 [[0,0,3]]", "f32 [0,0,1]", "f32 0.5", "f32 2", "-", "u8 1"}),
+      Yields("f32 [[[7],[7]]]"));
+}
+
+TEST(OnnxFlexAttention, AppliesItsGraphs) {
+  // Each query's weights are multiplied by its own value, which the graph captures.
+  const std::string scaled = Inner("prob_mod", {"p"}, Step("Mul", {"p", "x2"}, {"r"}), {"r"});
+  EXPECT_THAT(Node("FlexAttention", "domain: 'ai.onnx.preview' " + scaled,
+                   {"f32[1,1,2,1] [0,0]", "f32[1,1,2,1]", "f32[1,1,2,1] [2,4]"}),
+              Yields("f32[1,1,2,1] [6,12]"));
+}
+
 TEST(ContribAttention, MultiHeadTakesPackedInputsAndABias) {
   const std::string heads = Int("num_heads", 1);
   EXPECT_THAT(Contrib("MultiHeadAttention", heads, {"f32[1,2,1,3,1] [0,5,2, 0,6,4]"}),
@@ -192,6 +216,7 @@ TEST(ContribFusions, AreTakenApart) {
               YieldsAll({"f32 [[[1,-1],[-1,1]]]", "i32 [1]"}));
   EXPECT_THAT(Contrib("BiasGelu", "", {"f32 [0,1]", "f32 [1,-1]"}), Yields("f32 [0.841345,0]"));
   EXPECT_THAT(Contrib("FastGelu", "", {"f32 [1]"}), Yields("f32 [0.841192]"));
+  EXPECT_THAT(Contrib("FastGelu", "", {"f32 [-4]"}), Yields("f32 [-0.000070246]", 1e-8));
   EXPECT_THAT(Contrib("QuickGelu", "", {"f32 [1]"}), Yields("f32 [0.845796]"));
   EXPECT_THAT(Contrib("FusedMatMul", Int("transBatchA", 1), {"f32[3,2,1]", "f32 [[[1]],[[10]]]"}),
               Yields("f32[2,3,1] [0,2,4,10,30,50]"));
