@@ -199,6 +199,7 @@ TEST(ContribAttention, GroupedQueriesKeepALengthForEachSequence) {
   EXPECT_THAT(step(Int("smooth_softmax", 1), "i32 [2,1]"),
               YieldsAll({"f32 [[[3,3]],[[2.666667,2.666667]]]", cache}));
   EXPECT_THAT(step("", "i32 [3,1]"), Fails("after 3 to sequence 0"));
+  EXPECT_THAT(step("", "i32 [2,-5]"), Fails("after -4 to sequence 1"));
 }
 
 TEST(ContribFusions, AreTakenApart) {

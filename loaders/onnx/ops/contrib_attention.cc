@@ -224,6 +224,9 @@ absl::Status LoadGroupQueryAttention(NodeReader& node) {
   if (node.has_input(kKeyScale) || node.has_input(kValueScale)) {
     return node.Lacks("a quantised cache");
   }
+  if (!node.has_input(kLastKeys) || !node.has_input(kTotalLength)) {
+    return node.Invalid("needs seqlens_k and total_sequence_length");
+  }
   const bool is_causal = node.Bool("causal", true);
   const int64_t window = node.Int("local_window_size", -1);
   if (window != -1 && (window < 1 || !is_causal)) {
@@ -237,8 +240,8 @@ absl::Status LoadGroupQueryAttention(NodeReader& node) {
   // A first prompt may be padded on the right, and so be longer than a sequence.
   const Wire lengths = listed(kLastKeys) + 1;
   const auto start_of = [&](Wire fresh) {
-    return Max(
-        lengths - (node.has_input(kQueryLengths) ? listed(kQueryLengths) : AxisSize(fresh, 2)), 0);
+    const Wire added = node.has_input(kQueryLengths) ? listed(kQueryLengths) : AxisSize(fresh, 2);
+    return lengths - Min(added, Max(lengths, 0));
   };
   const Wire start = start_of(x.q), first_fresh = start_of(x.k);
   Prepare(node, x.q, node.input(kQueryNorm), "q_norm_epsilon", start);
