@@ -234,6 +234,7 @@ void Multiply(const Operands& o, int64_t rows, float* scratch, const Workers& wo
 
 void HalfGemm(DType half, const float* a, int64_t rows, const uint32_t* packed, int64_t depth,
               int64_t columns, const Epilogue& epilogue, float* scratch, const Workers& workers) {
+  // NOLINTNEXTLINE(misc-redundant-expression): the two differ on other targets.
   const auto multiply = half == DType::kFloat16 ? Multiply<kHasFloat16> : Multiply<false>;
   multiply({a, packed, depth, columns, epilogue}, rows, scratch, workers);
 }

@@ -4,9 +4,6 @@
 #include <utility>
 
 namespace frieze::onnx {
-
-Entries ContribAttentionEntries();
-
 namespace {
 
 // clang-format off

@@ -27,6 +27,7 @@ using Entries = std::vector<Entry>;
 Entries AttentionEntries();
 Entries BlockQuantizeEntries();
 Entries ConstantEntries();
+Entries ContribAttentionEntries();
 Entries ContribEntries();
 Entries ControlEntries();
 Entries ConvEntries();
