@@ -23,7 +23,20 @@ void GranularityRules(Solver& s, const Granularity& g) {
   const Fact x = s.input(0), scale = s.input(1);
   s.Equal(s.output(0).shape(), x.shape());
   if (!s.Require(g.block >= 0, "needs a block size of 0 or more, but gets ", g.block)) return;
-  if (s.has_input(2)) s.Equal(s.input(2).size(), scale.size(), "a zero point for each scale");
+  if (s.has_input(2)) {
+    const Fact zero = s.input(2);
+    s.Equal(zero.size(), scale.size(), "a zero point for each scale");
+    s.Given(zero.shape(), scale.shape(), [&](const Dims& zeros, const Dims& scales) {
+      if (zeros.size() != scales.size()) {
+        s.Require(scale.size() == 1, "has zero points of rank ", zeros.size(),
+                  " for scales of rank ", scales.size());
+        return;
+      }
+      for (size_t i = 0; i < zeros.size(); ++i) {
+        s.Equal(zeros[i], scales[i], "a zero point for each scale on axis ", i);
+      }
+    });
+  }
   s.Given(x.shape(), scale.shape(), [&](const Dims& sizes, const Dims& scales) {
     if (s.Knows(scale.size() == 1)) return;
     const int rank = static_cast<int>(sizes.size());

@@ -34,6 +34,14 @@ TEST(Dequantize, SharesScalesByTensorAxisOrBlock) {
   EXPECT_THAT(Infer(Dequantize(), {"u8[N]", "f16[]"}), Gives("f16[N]"));
 }
 
+TEST(Dequantize, NeedsZeroPointsInTheShapeOfItsScales) {
+  EXPECT_THAT(Infer(Dequantize{{1, 16}}, {"u8[4,4]", "f32[4,1]", "u8[1,4]"}),
+              Fails("a zero point for each scale on axis 0"));
+  EXPECT_THAT(Infer(Dequantize{{0}}, {"u8[3,3,1]", "f32[3]", "u8[3,1]"}),
+              Fails("zero points of rank 2 for scales of rank 1"));
+  EXPECT_THAT(Infer(Dequantize(), {"u8[3,3]", "f32[]", "u8[1]"}), Gives("f32[3,3]"));
+}
+
 TEST(DynamicQuantize, FitsTheRangeAndZero) {
   EXPECT_THAT(Compute(DynamicQuantize(), {"f32 [-10,0,500,3]"}, 3),
               YieldsAll({"u8 [0,5,255,7]", "f32 2", "u8 5"}));
