@@ -48,6 +48,15 @@ TEST(QLinear, ProductsCountTheirBiasInBothScales) {
               Yields("i8 [[3,100],[6,127]]"));
 }
 
+TEST(QLinear, AFilterMayShareOnlyItsScaleOrOnlyItsZeroPoint) {
+  const auto conv = [](const char* scales, const char* zeros) {
+    return RunNode("QLinearConv", {"u8 [[[2]]]", "f32 1", "u8 0", "i8 [[[3]],[[5]]]", scales, zeros,
+                                   "f32 1", "u8 0"});
+  };
+  EXPECT_THAT(conv("f32 [1,10]", "i8 1"), Yields("u8 [[[4],[80]]]"));
+  EXPECT_THAT(conv("f32 10", "i8 [1,2]"), Yields("u8 [[[40],[60]]]"));
+}
+
 TEST(QLinear, AMissingZeroPointIsZeroInTheInputsDType) {
   EXPECT_THAT(RunNode(".QLinearAdd", {"i8 [1,-9]", "f32 2", "-", "i8 3", "f32 4", "i8 1", "f32 2"}),
               Yields("i8 [5,-5]"));
@@ -60,6 +69,8 @@ TEST(QLinear, PoolsAndJoins) {
       RunNode(".QLinearGlobalAveragePool",
               {"u8 [[[1,10],[3,30]]]", "f32 1", "u8 0", "f32 2", "u8 0"}, Int("channels_last", 1)),
       Yields("u8 [[[1,10]]]"));
+  EXPECT_THAT(RunNode(".NhwcMaxPool", {"u8 [[[1,30],[3,10],[2,20]]]"}, List("kernel_shape", 2)),
+              Yields("u8 [[[3,30],[3,20]]]"));
   EXPECT_THAT(RunNode(".QLinearConcat",
                       {"f32 2", "u8 5", "u8 [4]", "f32 1", "u8 0", "u8 [4]", "f32 4", "u8 5"},
                       Int("axis", 0)),
@@ -74,6 +85,15 @@ TEST(DynamicQuantization, ScalesTheSums) {
   EXPECT_THAT(
       RunNode(".DynamicQuantizeMatMul", {"f32 [[510,3]]", "u8 [[8],[9]]", "f32 0.5", "u8 7"}),
       Yields("f32 [[259]]"));
+}
+
+TEST(DynamicQuantization, EmbeddingsAreBytes) {
+  // The sums are [8,0] + [0,3] and [0,2] + [0,6]. The norm's scale is [2,4], and its bias [5,10].
+  EXPECT_THAT(RunNode(".QEmbedLayerNormalization",
+                      {"i32 [[1,0]]", "-", "u8 [[1,2],[5,1]]", "u8 [[2,3],[2,4]]", "-", "u8 [4,8]",
+                       "u8 [4,5]", "-", "f32 2", "f32 3", "-", "f32 0.5", "f32 5", "u8 1", "u8 2",
+                       "-", "u8 0", "u8 3"}),
+              Yields("f32 [[[7,6],[3,14]]]"));
 }
 
 TEST(DynamicQuantization, AnLstmHasItsGatesLast) {

@@ -27,6 +27,12 @@ absl::Status LoadMaxPool(NodeReader& node) {
   return node.Return(outputs);
 }
 
+absl::Status LoadChannelsLastMaxPool(NodeReader& node) {
+  FRIEZE_ASSIGN(Pool pool, ReadPool(node, Pooling::kMax));
+  pool.layout = Layout::kChannelsLast;
+  return node.Emit(pool, {node.input(0)});
+}
+
 absl::Status LoadAveragePool(NodeReader& node) {
   const bool counts_padding = node.Bool("count_include_pad", false);
   FRIEZE_ASSIGN(const Pool pool,
@@ -89,6 +95,7 @@ Entries PoolEntries() {
       {"LpPool", LoadLpPool},
       {"MaxPool", LoadMaxPool},
       {"MaxUnpool", LoadMaxUnpool},
+      {"NhwcMaxPool", LoadChannelsLastMaxPool, kMicrosoft},
       {"NonMaxSuppression", LoadNonMaxSuppression},
   };
 }

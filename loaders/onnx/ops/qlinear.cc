@@ -6,10 +6,12 @@
 #include "loaders/onnx/window.h"
 #include "ops/concat.h"
 #include "ops/conv.h"
+#include "ops/expand.h"
 #include "ops/matmul.h"
 #include "ops/pool.h"
 #include "ops/quantize.h"
 #include "ops/reduce.h"
+#include "ops/shape_of.h"
 #include "ops/softmax.h"
 
 namespace frieze::onnx {
@@ -37,11 +39,21 @@ Layout ReadLayout(NodeReader& node) {
   return node.Bool("channels_last", false) ? Layout::kChannelsLast : Layout::kChannelsFirst;
 }
 
+// A filter may have one zero point and a scale for each channel, or the other way round.
+Wire Filter(NodeReader& node) {
+  Quantized w = Quantized::At(node, 3);
+  if (w.zero != Edge::kNone) {
+    w.zero = node.Add(Expand{.two_way = true}, {w.zero, node.Add(ShapeOf(), {w.scale})});
+    w.scale = node.Add(Expand{.two_way = true}, {w.scale, node.Add(ShapeOf(), {w.zero})});
+  }
+  return Dequantized(node, w, 0);
+}
+
 absl::Status LoadConv(NodeReader& node) {
   FRIEZE_ASSIGN(const Window window, ReadWindow(node));
   const Conv conv = {.window = window, .layout = ReadLayout(node), .filter = ReadFilter(node)};
   const Edge bias = node.has_input(8) ? Bias(node, 8) : node.input(8);
-  return ReturnQuantized(node, node.Add(conv, {Operand(node, 0), Operand(node, 3, 0), bias}), 6);
+  return ReturnQuantized(node, node.Add(conv, {Operand(node, 0), Filter(node), bias}), 6);
 }
 
 absl::Status LoadMatMul(NodeReader& node) {
