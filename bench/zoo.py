@@ -212,6 +212,19 @@ def smollm2_int4(folder: Path) -> Runs:
     quantizer = MatMulNBitsQuantizer(path, block_size=32, accuracy_level=4)
     quantizer.process()
     quantizer.model.save_model_to_file(path)
+    return with_true_cache(folder / "model.onnx", runs)
+
+
+def with_true_cache(model: Path, runs: Runs) -> Runs:
+    """After a cache of noise, the last bit of an input can change a quantised answer by half."""
+    past = runs["a"]["attention_mask"].shape[1] - 1
+    prompt = runs["b"] | {
+        "input_ids": rng.integers(100, 20000, (1, past)),
+        "attention_mask": np.ones((1, past), np.int64),
+        "position_ids": np.arange(past)[None],
+    }
+    cache = PEERS[native_peer(model)](model, prompt, output_names(model)[1:], 1)(prompt)
+    runs["a"] |= {name.replace("present", "past_key_values"): x for name, x in cache.items()}
     return runs
 
 
