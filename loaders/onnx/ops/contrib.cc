@@ -1,6 +1,7 @@
 // The fusions that ONNX Runtime's optimisers write into a file. They are taken apart again, and our
 // own passes put their biases, residuals and activations into the products before them.
 
+#include "loaders/onnx/dequantized.h"
 #include "loaders/onnx/entries.h"
 #include "loaders/onnx/window.h"
 #include "ops/attention.h"
@@ -71,16 +72,23 @@ absl::Status LoadSkipLayerNorm(NodeReader& node) {
   return node.Return(outputs);
 }
 
+// Inputs 2 to 6 are three tables, and the norm's scale and bias. If they are bytes, their scales
+// and then their zero points follow the mask, in place of the positions.
+template <bool kOfBytes>
 absl::Status LoadEmbedLayerNorm(NodeReader& node) {
+  const auto floats = [&](int input, Edge x) {
+    return kOfBytes ? Dequantized(node, {x, node.input(input + 6), node.input(input + 11)})
+                    : Wire{&node, x};
+  };
   const auto rows = [&](int table, Edge ids) {
-    return Wire{&node, node.Add(Gather(), {node.input(table), ids})};
+    return floats(table, node.Add(Gather(), {node.input(table), ids}));
   };
   const Wire ids = {&node, node.Add(EnsureShape{{-1, -1}}, {node.input(0)})};
-  const Edge listed = node.input(8);
-  Wire sum = rows(2, ids) + rows(3, node.has_input(8) ? listed : AxisPositions(ids, 1).edge);
+  const Edge listed = kOfBytes ? Edge::kNone : node.input(8);
+  Wire sum = rows(2, ids) + rows(3, listed != Edge::kNone ? listed : AxisPositions(ids, 1).edge);
   if (node.has_input(1)) sum = sum + rows(4, node.input(1));
   const Edge y = node.Add(LayerNorm{.epsilon = node.Float("epsilon", 1e-12f)},
-                          {sum, node.input(5), node.input(6)});
+                          {sum, floats(5, node.input(5)), floats(6, node.input(6))});
   const Edge marks =
       node.has_input(7) ? Equal(Wire{&node, node.input(7)}, 1).edge : node.Add(FillLike(), {ids});
   const Edge lengths =
@@ -158,12 +166,13 @@ Entries ContribEntries() {
       {"BiasAdd", LoadBiasAdd, kMicrosoft},
       {"BiasGelu", LoadBiasGelu<kGelu>, kMicrosoft},
       {"BiasSplitGelu", LoadBiasSplitGelu, kMicrosoft},
-      {"EmbedLayerNormalization", LoadEmbedLayerNorm, kMicrosoft},
+      {"EmbedLayerNormalization", LoadEmbedLayerNorm<false>, kMicrosoft},
       {"FastGelu", LoadBiasGelu<kGeluTanh>, kMicrosoft},
       {"FusedConv", LoadFusedConv, kMicrosoft},
       {"FusedGemm", LoadFusedGemm, kMicrosoft},
       {"FusedMatMul", LoadFusedMatMul, kMicrosoft},
       {"Gelu", LoadGelu, kMicrosoft},
+      {"QEmbedLayerNormalization", LoadEmbedLayerNorm<true>, kMicrosoft},
       {"QuickGelu", LoadQuickGelu, kMicrosoft},
       {"SimplifiedLayerNormalization", LoadSimplifiedLayerNorm},
       {"SkipLayerNormalization", LoadSkipLayerNorm<false>, kMicrosoft},

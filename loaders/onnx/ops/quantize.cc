@@ -5,13 +5,7 @@
 #include "loaders/onnx/dequantized.h"
 #include "loaders/onnx/entries.h"
 #include "loaders/onnx/window.h"
-#include "ops/attention.h"
-#include "ops/checks.h"
-#include "ops/gather.h"
-#include "ops/generate.h"
 #include "ops/integer_product.h"
-#include "ops/layer_norm.h"
-#include "ops/reduce.h"
 
 namespace frieze::onnx {
 namespace {
@@ -74,26 +68,6 @@ absl::Status LoadDynamicQuantizeMatMul(NodeReader& node) {
   return node.Return(node.has_input(4) ? y + bias : y);
 }
 
-// Inputs 2 to 6 are bytes: three tables, and the norm's scale and bias. Their scales follow the
-// mask, and then their zero points.
-absl::Status LoadEmbedLayerNorm(NodeReader& node) {
-  const auto floats = [&](int input, Edge bytes) {
-    return Dequantized(node, {bytes, node.input(input + 6), node.input(input + 11)});
-  };
-  const auto rows = [&](int table, Edge ids) {
-    return floats(table, node.Add(Gather(), {node.input(table), ids}));
-  };
-  const Wire ids = {&node, node.Add(EnsureShape{{-1, -1}}, {node.input(0)})};
-  Wire sum = rows(2, ids) + rows(3, AxisPositions(ids, 1));
-  if (node.has_input(1)) sum = sum + rows(4, node.input(1));
-  const Edge y = node.Add(LayerNorm{.epsilon = node.Float("epsilon", 1e-12f)},
-                          {sum, floats(5, node.input(5)), floats(6, node.input(6))});
-  const Edge marks =
-      node.has_input(7) ? Equal(Wire{&node, node.input(7)}, 1).edge : node.Add(FillLike(), {ids});
-  return node.Return({y, node.Add(Reduce{Reducer::kSum},
-                                  {CastTo(DType::kInt32, {&node, marks}), node.AddInt(1)})});
-}
-
 }  // namespace
 
 Entries QuantizeEntries() {
@@ -106,7 +80,6 @@ Entries QuantizeEntries() {
       {"MatMulInteger", LoadMatMulInteger},
       {"MatMulInteger16", LoadMatMulInteger16, kMicrosoft},
       {"MatMulIntegerToFloat", LoadMatMulIntegerToFloat, kMicrosoft},
-      {"QEmbedLayerNormalization", LoadEmbedLayerNorm, kMicrosoft},
       {"QuantizeLinear", LoadQuantize},
       {"QuantizeLinear", LoadQuantize, kMicrosoft},
   };
