@@ -229,4 +229,17 @@ std::optional<Edges> DynamicQuantize::Reorder(Builder& b, Ints order) const {
   return outputs;
 }
 
+void ScaleSums::Rules(Solver& s) const {
+  s.Equal(s.output(0).dtype(), DType::kFloat32);
+  s.Equal(s.output(0).shape(), s.input(0).shape());
+}
+
+EdgesOr ScaleSums::Lower(Builder& b) const {
+  const Wire sums = {&b, b.input(0)}, scales = {&b, b.input(1)};
+  const Wire y = CastTo(DType::kFloat32, sums) * scales;
+  const std::optional<Dims> wanted = b.shape(sums), made = b.shape(y);
+  if (wanted && made && Same(*wanted, *made)) return Edges{y};
+  return Edges{b.Add(Reshape(), {y, b.Add(ShapeOf(), {sums})})};
+}
+
 }  // namespace frieze

@@ -65,6 +65,14 @@ struct DynamicQuantize {
   std::optional<Edges> Reorder(Builder& b, Ints order) const;
 };
 
+// A product's int32 sums times the float32 scales on input 1. It keeps the sums' shape, even if the
+// scales have an axis that a vector operand took from that.
+struct ScaleSums {
+  std::string_view name() const { return "Mul"; }
+  void Rules(Solver& s) const;
+  EdgesOr Lower(Builder& b) const;
+};
+
 constexpr bool IsByte(DType dtype) { return dtype == DType::kInt8 || dtype == DType::kUInt8; }
 
 // Whether `edge` is known to have just one element.

@@ -13,7 +13,7 @@ Wire Dequantized(NodeReader& node, const Quantized& x, int64_t axis) {
 Wire ScaledProduct(NodeReader& node, const Quantized& a, const Quantized& b) {
   const auto wide = [&](Edge x) { return CastTo(DType::kFloat32, {&node, x}); };
   const Edge sums = node.Add(ProductLessZeros{MatMul()}, {a.values, b.values, a.zero, b.zero});
-  return wide(sums) * (wide(a.scale) * wide(b.scale));
+  return {&node, node.Add(ScaleSums(), {sums, wide(a.scale) * wide(b.scale)})};
 }
 
 }  // namespace frieze::onnx

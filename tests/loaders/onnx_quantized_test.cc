@@ -81,6 +81,9 @@ TEST(DynamicQuantization, ScalesTheSums) {
   EXPECT_THAT(RunNode(".MatMulIntegerToFloat", {"u8 [[3,4]]", "i8 [[1,2],[3,4]]", "f32 2",
                                                 "f32 [1,10]", "u8 2", "-", "f32 [0.5,1]"}),
               Yields("f32 [[14.5,201]]"));
+  EXPECT_THAT(
+      RunNode(".MatMulIntegerToFloat", {"u8 [1,2]", "i8 [[1,2],[3,4]]", "f32 2", "f32 [[1,10]]"}),
+      Yields("f32 [14,200]"));
   // The range is 510, so 3 is rounded to 4.
   EXPECT_THAT(
       RunNode(".DynamicQuantizeMatMul", {"f32 [[510,3]]", "u8 [[8],[9]]", "f32 0.5", "u8 7"}),
