@@ -1,8 +1,8 @@
 // Products of bytes, summed four to a 32-bit lane, which Highway lacks. Include it after
 // <hwy/foreach_target.h>.
 //
-// `x` and `w` are vectors of bytes in the guise of Int32s. The bytes of `w` are signed, and those of
-// `x` are as kSignedInputs says.
+// `x` and `w` are vectors of bytes in the guise of Int32s. The bytes of `w` are signed, and those
+// of `x` are as kSignedInputs says.
 
 #if defined(FRIEZE_KERNELS_BYTE_DOT_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef FRIEZE_KERNELS_BYTE_DOT_INL_H_
