@@ -91,6 +91,9 @@ class Graph {
   const std::vector<Port>& outputs() const { return outputs_; }
   Declared& input_type(int i) { return inputs_[i].type; }
   void SetOutputEdge(int i, Edge edge) { outputs_[i].edge = edge; }
+  void ClearOutputs() { outputs_.clear(); }
+  // Nothing may read it any more.
+  void RemoveInput(int i) { inputs_.erase(inputs_.begin() + i); }
   // What the file says of inner tensors, which may be stale.
   const std::vector<Port>& claims() const { return claims_; }
   void AddClaim(Port claim) { claims_.push_back(std::move(claim)); }

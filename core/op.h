@@ -13,6 +13,9 @@
 //   std::optional<Edges> Reorder(Builder&, Ints order) const;
 //       The same outputs, computed on inputs whose axis i is this node's axis order[i]; or nothing,
 //       with nothing added to the graph, if the op cannot. The layout pass sinks Transposes so.
+//   void Gradient(Backward&) const;
+//       Gives the gradients of its inputs, from those of its outputs. See ops/backward.h. An op
+//       that is lowered needs none.
 //   static constexpr Traits kTraits;
 //
 // `Op` holds any such struct, and is what a node carries.
@@ -33,6 +36,7 @@
 
 namespace frieze {
 
+class Backward;
 class Binder;
 class Builder;
 class Solver;
@@ -78,6 +82,7 @@ class Op {
   KernelOr Bind(Binder& b) const { return held_->Bind(b); }
   EdgesOr Lower(Builder& b) const { return held_->Lower(b); }
   std::optional<Edges> Reorder(Builder& b, Ints order) const { return held_->Reorder(b, order); }
+  void Gradient(Backward& g) const { held_->Gradient(g); }
 
  private:
   // The base says what an op without each hook does.
@@ -92,6 +97,7 @@ class Op {
     virtual KernelOr Bind(Binder& b) const;
     virtual EdgesOr Lower(Builder& b) const;
     virtual std::optional<Edges> Reorder(Builder& b, Ints order) const;
+    virtual void Gradient(Backward& g) const = 0;
   };
 
   template <class T>
@@ -120,6 +126,9 @@ class Op {
     std::optional<Edges> Reorder(Builder& b, Ints order) const override {
       if constexpr (requires { &T::Reorder; }) return op_.Reorder(b, order);
       return Held::Reorder(b, order);
+    }
+    void Gradient(Backward& g) const override {
+      if constexpr (requires { &T::Gradient; }) op_.Gradient(g);
     }
 
    private:

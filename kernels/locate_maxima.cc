@@ -1,6 +1,7 @@
 #include "kernels/locate_maxima.h"
 
-#include <array>
+#include <algorithm>
+#include <vector>
 
 #include "core/dtypes.h"
 #include "kernels/nan.h"
@@ -8,64 +9,68 @@
 namespace frieze::kernels {
 namespace {
 
-// Whether element `a` of `x` is larger than element `b`.
-using Beats = bool (*)(const void* x, int64_t a, int64_t b);
-
-template <class T>
-bool BeatsAs(const void* x, int64_t a, int64_t b) {
-  const T challenger = static_cast<const T*>(x)[a], best = static_cast<const T*>(x)[b];
-  return challenger > best || (IsNotANumber(challenger) && !IsNotANumber(best));
-}
-
-class Search {
- public:
-  Search(std::span<const AxisTaps> axes, Ints numbering, const void* x, Beats beats)
-      : axes_(axes), numbering_(numbering), x_(x), beats_(beats) {}
-
-  int64_t Locate(int64_t output) {
-    for (size_t a = axes_.size(); a-- > 0;) {
-      const int64_t i = output % axes_[a].out_size();
-      output /= axes_[a].out_size();
-      window_[a] = axes_[a].is_kept() ? Taps{.first = i, .count = 1} : axes_[a].outputs[i];
-    }
-    best_offset_ = best_number_ = -1;
-    Visit(0, 0, 0);
-    return best_number_;
-  }
-
- private:
-  void Visit(size_t a, int64_t offset, int64_t number) {
-    if (a < axes_.size()) {
-      for (int64_t k = 0; k < window_[a].count; ++k) {
-        const int64_t position = axes_[a].position(window_[a], k);
-        Visit(a + 1, offset * axes_[a].in_size + position, number + position * numbering_[a]);
-      }
-    } else if (best_offset_ < 0 || beats_(x_, offset, best_offset_)) {
-      best_offset_ = offset;
-      best_number_ = number;
-    }
-  }
-
-  std::span<const AxisTaps> axes_;
-  Ints numbering_;
-  const void* x_;
-  Beats beats_;
-  std::array<Taps, kMaxRank> window_;
-  int64_t best_offset_ = -1;
-  int64_t best_number_ = -1;
+// A place in the input: how far into it, and its number.
+struct Place {
+  int64_t offset = 0;
+  int64_t number = 0;
 };
 
-void LocateAll(const Search& search, std::span<int64_t> out, const Workers& workers) {
-  workers.ForRanges(static_cast<int64_t>(out.size()), 256, [&](int64_t begin, int64_t end) {
-    Search own = search;
-    for (int64_t i = begin; i < end; ++i) out[i] = own.Locate(i);
-  });
+Taps WindowAt(const AxisTaps& axis, int64_t i) {
+  return axis.is_kept() ? Taps{.first = i, .count = 1} : axis.outputs[i];
+}
+
+// Lists the rows of the input that a row of outputs reads, in order. `axes` leaves out the last.
+void ListRows(std::span<const AxisTaps> axes, Ints numbering, int64_t row, Place from,
+              std::vector<Place>& rows) {
+  if (axes.empty()) return rows.push_back(from);
+  int64_t inner = 1;
+  for (const AxisTaps& axis : axes.subspan(1)) inner *= axis.out_size();
+  const Taps window = WindowAt(axes[0], row / inner);
+  for (int64_t k = 0; k < window.count; ++k) {
+    const int64_t position = axes[0].position(window, k);
+    ListRows(axes.subspan(1), numbering.subspan(1), row % inner,
+             {from.offset * axes[0].in_size + position, from.number + position * numbering[0]},
+             rows);
+  }
+}
+
+template <class T>
+int64_t Locate(const T* x, std::span<const Place> rows, const AxisTaps& last, int64_t numbering,
+               int64_t i) {
+  const Taps window = WindowAt(last, i);
+  if (rows.empty() || window.count == 0) return -1;
+  T best = x[rows[0].offset * last.in_size + last.position(window, 0)];
+  int64_t winner = rows[0].number + last.position(window, 0) * numbering;
+  for (const Place& row : rows) {
+    for (int64_t k = 0; k < window.count; ++k) {
+      const int64_t position = last.position(window, k), number = row.number + position * numbering;
+      const T value = x[row.offset * last.in_size + position];
+      if (IsNotANumber(value)) return number;
+      // By arithmetic, since a branch here would be mispredicted half of the time.
+      winner += (number - winner) * (value > best);
+      best = std::max(best, value);
+    }
+  }
+  return winner;
 }
 
 template <class T>
 void LocateAs(std::span<const AxisTaps> axes, Ints numbering, const void* x, std::span<int64_t> out,
               const Workers& workers) {
-  LocateAll(Search(axes, numbering, x, BeatsAs<T>), out, workers);
+  if (out.empty()) return;
+  const int64_t width = axes.back().out_size();
+  workers.ForRanges(
+      std::ssize(out) / width, DivideUp(1024, width), [&](int64_t begin, int64_t end) {
+        std::vector<Place> rows;
+        for (int64_t row = begin; row < end; ++row) {
+          rows.clear();
+          ListRows(axes.first(axes.size() - 1), numbering, row, {}, rows);
+          for (int64_t i = 0; i < width; ++i) {
+            out[row * width + i] =
+                Locate(static_cast<const T*>(x), rows, axes.back(), numbering.back(), i);
+          }
+        }
+      });
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "inference/builder.h"
 #include "inference/solver.h"
+#include "ops/backward.h"
 
 namespace frieze {
 namespace {
@@ -16,6 +17,11 @@ struct AlignedView {
 
   std::string_view name() const { return "AlignAt"; }
   KernelOr Bind(Binder& /*b*/) const { return Kernel::View(); }
+
+  void Gradient(Backward& g) const {
+    g.Give(0, g.dy());
+    g.Stop(1);
+  }
 
   void Rules(Solver& s) const {
     const Fact x = s.input(0), y = s.output(0);

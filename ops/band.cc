@@ -4,6 +4,7 @@
 
 #include "inference/binder.h"
 #include "kernels/pad.h"
+#include "ops/backward.h"
 #include "ops/indexing.h"
 
 namespace frieze {
@@ -64,5 +65,9 @@ KernelOr Band::Bind(Binder& b) const {
     return kept;
   });
 }
+
+void Triangle::Gradient(Backward& g) const { g.Give(0, g.Add(*this, {g.dy(), g.input(1)})); }
+
+void Band::Gradient(Backward& g) const { g.Give(0, g.Add(*this, {g.dy(), g.x(1), g.x(2)})); }
 
 }  // namespace frieze

@@ -17,6 +17,7 @@ struct Triangle {
   std::string_view name() const { return "Triangle"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 // Keeps the main diagonal, as many below it as input 1 says, and as many above it as input 2 says.
@@ -25,6 +26,7 @@ struct Band {
   std::string_view name() const { return "Band"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 }  // namespace frieze

@@ -6,6 +6,7 @@
 
 #include "inference/builder.h"
 #include "inference/solver.h"
+#include "ops/backward.h"
 #include "ops/cast.h"
 #include "ops/pointwise_kernel.h"
 
@@ -148,6 +149,50 @@ EdgesOr MixedPow::Lower(Builder& b) const {
   const Edge power =
       b.Add(Binary{kPow}, {cast(b.input(0), *base, common), cast(b.input(1), *exponent, common)});
   return Edges{cast(power, common, *base)};
+}
+
+void Binary::Gradient(Backward& g) const {
+  using enum BinaryFn;
+  const Wire a = g.x(0), b = g.x(1), y = g.y(), dy = g.dy();
+  const auto give = [&](Wire da, Wire db) {
+    g.GiveBroadcast(0, da);
+    g.GiveBroadcast(1, db);
+  };
+  const auto share = [&](Wire is_first) { give(Where(is_first, dy, 0), Where(is_first, 0, dy)); };
+  switch (fn) {
+    case kAdd:
+      return give(dy, dy);
+    case kSub:
+      return give(dy, -dy);
+    case kMul:
+      return give(dy * b, dy * a);
+    case kDiv:
+      return give(dy / b, -dy * y / b);
+    case kFloorDiv:
+    case kTruncateDiv:
+      g.Stop(0);
+      return g.Stop(1);
+    case kFloorMod:
+      return give(dy, -dy * Apply(kFloorDiv, a, b));
+    case kTruncateMod:
+      return give(dy, -dy * Apply(kTruncateDiv, a, b));
+    case kPow:
+      // The first is 0 for 0⁰, and the second wherever the base has no logarithm.
+      return give(dy * b * Pow(a, Where(Equal(a, 0) & Equal(b, 0), 1, b - 1)),
+                  dy * y * Log(Where(a > 0, a, 1)));
+    case kSquaredDifference:
+      return give(2 * dy * (a - b), 2 * dy * (b - a));
+    case kMax:
+      return share(a >= b);
+    case kMin:
+      return share(a <= b);
+    case kPRelu:
+      return give(Where(a > 0, dy, dy * b), Where(a > 0, 0, dy * a));
+    case kAtan2:
+      return give(dy * b / (Square(a) + Square(b)), -dy * a / (Square(a) + Square(b)));
+    default:
+      return;
+  }
 }
 
 }  // namespace frieze

@@ -19,6 +19,7 @@ struct Binary {
   std::string_view name() const;
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 // A power whose exponent may have another dtype than its base, as in ONNX. It has the base's.

@@ -7,6 +7,7 @@
 #include "inference/binder.h"
 #include "inference/builder.h"
 #include "inference/solver.h"
+#include "ops/backward.h"
 #include "ops/copying.h"
 #include "ops/transpose.h"
 
@@ -276,6 +277,18 @@ KernelOr BatchToSpace::Bind(Binder& b) const {
       return absl::OkStatus();
     };
   }};
+}
+
+void DepthToSpace::Gradient(Backward& g) const { g.Give(0, g.Add(SpaceToDepth{blocks}, {g.dy()})); }
+
+void SpaceToDepth::Gradient(Backward& g) const { g.Give(0, g.Add(DepthToSpace{blocks}, {g.dy()})); }
+
+void SpaceToBatch::Gradient(Backward& g) const {
+  g.Give(0, g.Add(BatchToSpace(), {g.dy(), g.x(1), g.x(2)}));
+}
+
+void BatchToSpace::Gradient(Backward& g) const {
+  g.Give(0, g.Add(SpaceToBatch(), {g.dy(), g.x(1), g.x(2)}));
 }
 
 }  // namespace frieze

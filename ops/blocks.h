@@ -27,6 +27,7 @@ struct DepthToSpace {
   std::string_view name() const { return "DepthToSpace"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
   std::optional<Edges> Reorder(Builder& b, Ints order) const;
 };
 
@@ -37,6 +38,7 @@ struct SpaceToDepth {
   std::string_view name() const { return "SpaceToDepth"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
   std::optional<Edges> Reorder(Builder& b, Ints order) const;
 };
 
@@ -47,6 +49,7 @@ struct SpaceToBatch {
   std::string_view name() const { return "SpaceToBatch"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 // The inverse of SpaceToBatch: input 2 says how much to crop.
@@ -54,6 +57,7 @@ struct BatchToSpace {
   std::string_view name() const { return "BatchToSpace"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 }  // namespace frieze

@@ -9,6 +9,7 @@
 #include "inference/builder.h"
 #include "inference/solver.h"
 #include "kernels/narrow.h"
+#include "ops/backward.h"
 #include "ops/pointwise_kernel.h"
 
 namespace frieze {
@@ -165,6 +166,10 @@ KernelOr BitCast::Bind(Binder& /*b*/) const {
     for (size_t i = 0; to == DType::kBool && i < size; ++i) bytes[i] = bytes[i] != 0;
     return absl::OkStatus();
   });
+}
+
+void Cast::Gradient(Backward& g) const {
+  if (IsFloat(to) && IsFloat(*g.dtype(g.x()))) g.Give(0, CastTo(*g.dtype(g.x()), g.dy()));
 }
 
 }  // namespace frieze

@@ -17,6 +17,7 @@ struct Cast {
   std::string_view name() const { return "Cast"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 // Casts input 0 to the dtype of input 1.

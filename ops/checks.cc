@@ -6,6 +6,7 @@
 
 #include "inference/binder.h"
 #include "inference/solver.h"
+#include "ops/backward.h"
 
 namespace frieze {
 namespace {
@@ -112,5 +113,7 @@ KernelOr CheckNoDropout::Bind(Binder& /*b*/) const {
     return NotSupported("is in training mode with a ratio of ", ratio, ", which is unsupported");
   });
 }
+
+void EnsureShape::Gradient(Backward& g) const { g.Give(0, g.dy()); }
 
 }  // namespace frieze

@@ -18,6 +18,7 @@ struct EnsureShape {
   std::string_view name() const { return "EnsureShape"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& /*b*/) const { return Kernel::View(); }
+  void Gradient(Backward& g) const;
 };
 
 // The rest have no outputs.

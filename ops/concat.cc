@@ -7,6 +7,9 @@
 #include "inference/builder.h"
 #include "inference/solver.h"
 #include "kernels/columns.h"
+#include "ops/backward.h"
+#include "ops/gather.h"
+#include "ops/reshape.h"
 #include "ops/transpose.h"
 
 namespace frieze {
@@ -176,6 +179,26 @@ std::optional<Edges> Split::Reorder(Builder& b, Ints order) const {
                        {Transposed(b, b.input(0), order), b.input(1)}, b.output_count());
   for (Edge& piece : pieces) piece = Untransposed(b, piece, order);
   return pieces;
+}
+
+void Concat::Gradient(Backward& g) const {
+  const int count = std::ssize(g.inputs()) - (axis ? 0 : 1);
+  const Edge along = axis ? g.AddInt(*axis) : g.input(count);
+  const Edge position = g.Add(Reshape(), {along, g.AddInts({1})});
+  Edges sizes;
+  for (int i = 0; i < count; ++i) {
+    sizes.push_back(g.Add(Gather{.negative_indices = true}, {g.Sizes(g.x(i)), position}));
+  }
+  const Edges parts =
+      g.Add(Split{axis}, {g.dy(), g.Add(Concat{0}, sizes), axis ? Edge::kNone : along}, count);
+  for (int i = 0; i < count; ++i) g.Give(i, parts[i]);
+}
+
+void Split::Gradient(Backward& g) const {
+  Edges parts;
+  for (int i = 0; i < g.output_count(); ++i) parts.push_back(g.dy(i));
+  if (!axis) parts.push_back(g.input(2));
+  g.Give(0, g.Add(Concat{axis}, parts));
 }
 
 }  // namespace frieze

@@ -19,6 +19,7 @@ struct If {
   std::string_view name() const { return "If"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 
   // The body that `selector` picks among `count`.
   static absl::StatusOr<int> Pick(const Tensor& selector, int count);

@@ -3,6 +3,8 @@
 #include "inference/binder.h"
 #include "inference/solver.h"
 #include "kernels/winograd.h"
+#include "ops/backward.h"
+#include "ops/conv_gradients.h"
 #include "ops/convolution.h"
 #include "ops/products.h"
 
@@ -49,6 +51,12 @@ std::optional<Edges> Conv::Reorder(Builder& b, Ints order) const {
   Conv op = *this;
   op.layout = Layout::kChannelsLast;
   return ReorderConvolution(op, layout, b, order);
+}
+
+void Conv::Gradient(Backward& g) const {
+  if (g.wants(0)) g.Give(0, InputGradient(g, *this, g.x(0), g.x(1), g.dy()));
+  if (g.wants(1)) g.Give(1, FilterGradient(g, *this, g.x(0), g.x(1), g.dy()));
+  GiveBiasGradient(g, layout);
 }
 
 }  // namespace frieze

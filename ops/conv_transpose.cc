@@ -4,6 +4,8 @@
 
 #include "inference/binder.h"
 #include "inference/solver.h"
+#include "ops/backward.h"
+#include "ops/conv_gradients.h"
 #include "ops/convolution.h"
 #include "ops/products.h"
 
@@ -121,6 +123,25 @@ std::optional<Edges> ConvTranspose::Reorder(Builder& b, Ints order) const {
   ConvTranspose op = *this;
   op.layout = Layout::kChannelsLast;
   return ReorderConvolution(op, layout, b, order);
+}
+
+void ConvTranspose::Gradient(Backward& g) const {
+  // The Conv must pad as this cuts, and have no position to spare.
+  const bool has_sizes = g.input(kSizesInput) != Edge::kNone;
+  bool inverts = sizes_invert_conv || !has_sizes;
+  const std::optional<Shape> w = Constants(*g.shape(g.x(1)));
+  for (int i = 0; !has_sizes && i + 2 < *g.rank(g.x()); ++i) {
+    const int64_t extra = output_padding.empty() ? 0 : output_padding[i];
+    const int64_t taps = w ? Convolution{.filter = filter}.Taps(*w)[i] : 1;
+    inverts &= window.padding == Padding::kExplicit
+                   ? extra < window.stride(i)
+                   : extra == 0 && (taps - 1) * window.dilation(i) + 1 >= window.stride(i);
+  }
+  if (!inverts) return;
+  const Conv conv = {.window = window, .layout = layout, .filter = filter};
+  if (g.wants(0)) g.Give(0, g.Add(conv, {g.dy(), g.x(1)}));
+  if (g.wants(1)) g.Give(1, FilterGradient(g, conv, g.dy(), g.x(1), g.x(0)));
+  GiveBiasGradient(g, layout);
 }
 
 }  // namespace frieze

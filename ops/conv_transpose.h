@@ -42,6 +42,7 @@ struct ConvTranspose {
   std::string_view name() const { return "ConvTranspose"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
   std::optional<Edges> Reorder(Builder& b, Ints order) const;
 };
 

@@ -6,6 +6,7 @@
 #include "inference/builder.h"
 #include "inference/solver.h"
 #include "kernels/scan.h"
+#include "ops/backward.h"
 #include "ops/transpose.h"
 
 namespace frieze {
@@ -60,6 +61,15 @@ std::optional<Edges> SlidingSum::Reorder(Builder& b, Ints order) const {
   if (b.rank(b.input(0)) != std::ssize(order)) return std::nullopt;
   const SlidingSum moved = {MovedAxis(order, axis), before, after};
   return Edges{Untransposed(b, b.Add(moved, {Transposed(b, b.input(0), order)}), order)};
+}
+
+void Cumulate::Gradient(Backward& g) const {
+  if (running != Running::kSum) return;
+  g.Give(0, g.Add(Cumulate{running, exclusive, !reverse}, {g.dy(), g.x(1)}));
+}
+
+void SlidingSum::Gradient(Backward& g) const {
+  g.Give(0, g.Add(SlidingSum{axis, after, before}, {g.dy()}));
 }
 
 }  // namespace frieze

@@ -20,6 +20,7 @@ struct Cumulate {
   std::string_view name() const;
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 // Adds to each element those that lie up to `before` places before it along the axis, and up to
@@ -32,6 +33,7 @@ struct SlidingSum {
   std::string_view name() const { return "SlidingSum"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
   std::optional<Edges> Reorder(Builder& b, Ints order) const;
 };
 

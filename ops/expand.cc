@@ -4,6 +4,7 @@
 
 #include "inference/binder.h"
 #include "inference/solver.h"
+#include "ops/backward.h"
 #include "ops/copying.h"
 
 namespace frieze {
@@ -106,5 +107,9 @@ KernelOr BroadcastShapes::Bind(Binder& b) const {
     return Giving(IntegerTensor(dtype, sizes, setup.output_shape(0)));
   }};
 }
+
+void Expand::Gradient(Backward& g) const { g.GiveBroadcast(0, g.dy()); }
+
+void Tile::Gradient(Backward& g) const { g.GiveMoved(); }
 
 }  // namespace frieze

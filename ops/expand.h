@@ -16,6 +16,7 @@ struct Expand {
   std::string_view name() const { return "Expand"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 // Lays copies of input 0 side by side. Input 1 says how many along each axis.
@@ -23,6 +24,7 @@ struct Tile {
   std::string_view name() const { return "Tile"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 // The shape that two listed shapes broadcast to.

@@ -3,7 +3,9 @@
 #include "inference/binder.h"
 #include "inference/builder.h"
 #include "kernels/gather.h"
+#include "ops/backward.h"
 #include "ops/indexing.h"
+#include "ops/segment.h"
 #include "ops/transpose.h"
 
 namespace frieze {
@@ -140,5 +142,17 @@ KernelOr GatherNd::Bind(Binder& /*b*/) const {
                         Product(tuples.first(tuples.size() - 1)), negative_indices);
   }};
 }
+
+void Gather::Gradient(Backward& g) const {
+  const bool takes_rows = g.input(2) == Edge::kNone || g.ints(g.input(2)) == Shape{0};
+  if (!takes_rows || batch_dims != 0) return g.GiveMoved();
+  const Wire rows = g.Make(Gather(), {g.Sizes(g.x()), g.AddInt(0)});
+  const Wire ids = CastTo(DType::kInt64, g.x(1));
+  g.Give(0, g.Add(Segment(), {g.dy(), Where(ids < 0, ids + rows, ids), rows}));
+}
+
+void GatherElements::Gradient(Backward& g) const { g.GiveMoved(); }
+
+void GatherNd::Gradient(Backward& g) const { g.GiveMoved(); }
 
 }  // namespace frieze

@@ -24,6 +24,7 @@ struct Gather {
   std::string_view name() const { return "Gather"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
   std::optional<Edges> Reorder(Builder& b, Ints order) const;
 
   // The rules for inputs 0 and 1, given what is known of the list that names the axis.
@@ -38,6 +39,7 @@ struct GatherElements {
   std::string_view name() const { return "GatherElements"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 // The last axis of the indices holds tuples, which index the axes after the batch's:
@@ -49,6 +51,7 @@ struct GatherNd {
   std::string_view name() const { return "GatherNd"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 }  // namespace frieze

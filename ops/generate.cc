@@ -10,6 +10,7 @@
 #include "inference/facts.h"
 #include "inference/solver.h"
 #include "kernels/strided_copy.h"
+#include "ops/backward.h"
 
 namespace frieze {
 namespace {
@@ -229,5 +230,9 @@ KernelOr InvertPermutation::Bind(Binder& b) const {
   return Dispatch(Types<int32_t, int64_t>(), b.input_dtype(0),
                   []<class T>() -> KernelOr { return Kernel::Running(RunInvertPermutation<T>); });
 }
+
+void FillLike::Gradient(Backward& g) const { g.Stop(0); }
+
+void EyeLike::Gradient(Backward& g) const { g.Stop(0); }
 
 }  // namespace frieze

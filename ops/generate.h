@@ -19,6 +19,7 @@ struct FillLike {
   std::string_view name() const { return ones ? "OnesLike" : "ZerosLike"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 // A matrix in the shape of the input, with ones where column - row is `diagonal`.
@@ -29,6 +30,7 @@ struct EyeLike {
   std::string_view name() const { return "EyeLike"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 // The inputs are start, limit and step. The output is start, start + step, ... short of the limit.

@@ -1,7 +1,9 @@
 #include "core/graph.h"
 #include "inference/binder.h"
 #include "inference/solver.h"
+#include "ops/backward.h"
 #include "ops/control.h"
+#include "ops/generate.h"
 
 namespace frieze {
 namespace {
@@ -85,6 +87,66 @@ KernelOr If::Bind(Binder& b) const {
     };
   };
   return Kernel{.prepare = prepare, .makes_outputs = true, .keeps_state = true};
+}
+
+// A branch that runs `body` again, and gives the gradients of the inputs that are wanted. It takes
+// the node's inputs after the first, and then the gradients of its outputs.
+static absl::StatusOr<Graph> BackwardBranch(Backward& g, const Graph& body) {
+  Graph branch;
+  Emitter emitter(branch, g.node().origin);
+  const auto add_input = [&](Edge outer) {
+    Declared type = {.dtype = g.dtype(outer)};
+    if (const std::optional<Dims> shape = g.shape(outer)) {
+      type.shape.emplace();
+      for (const Dim& size : *shape) type.shape->push_back({size.constant()});
+    }
+    return branch.AddInput(Cat("input", branch.inputs().size()), type);
+  };
+  Edges arguments, wrt, of, seeds;
+  for (int i = 1; i < std::ssize(g.inputs()); ++i) {
+    arguments.push_back(add_input(g.input(i)));
+    if (g.wants(i)) {
+      wrt.push_back(arguments.back());
+    } else if (const std::optional<Tensor> known = g.tensor(g.input(i))) {
+      arguments.back() = emitter.AddConstant(*known);
+    }
+  }
+  const Edges outputs = emitter.Inline(body, arguments);
+  for (int i = 0; i < g.output_count(); ++i) {
+    if (!g.has_dy(i)) continue;
+    seeds.push_back(add_input(g.dy(i)));
+    branch.AddOutput("", of.emplace_back(outputs[i]));
+  }
+  FRIEZE_ASSIGN(const Edges gradients, g.differentiate(branch, of, seeds, wrt));
+  branch.ClearOutputs();
+  for (size_t i = 0; i < wrt.size(); ++i) {
+    branch.AddOutput(
+        "", gradients[i] == Edge::kNone ? emitter.Add(FillLike(), {wrt[i]}) : gradients[i]);
+  }
+  // What was known of the sizes served to build it, and is no claim about the runs that skip it.
+  for (int i = 0; i < std::ssize(branch.inputs()); ++i) branch.input_type(i) = {};
+  branch.Tidy();
+  return branch;
+}
+
+void If::Gradient(Backward& g) const {
+  if (g.node().traits.random) return;
+  Bodies branches;
+  for (const auto& body : g.node().bodies) {
+    absl::StatusOr<Graph> branch = BackwardBranch(g, *body);
+    g.failure = branch.status();
+    if (!branch.ok()) return;
+    branches.push_back(std::make_shared<Graph>(*std::move(branch)));
+  }
+  Edges inputs = g.inputs();
+  for (int i = 0; i < g.output_count(); ++i) {
+    if (g.has_dy(i)) inputs.push_back(g.dy(i));
+  }
+  const int count = std::ssize(branches[0]->outputs());
+  const Edges gradients = g.Add(If(), inputs, count, branches);
+  for (int i = 1, next = 0; next < count; ++i) {
+    if (g.wants(i)) g.Give(i, gradients[next++]);
+  }
 }
 
 }  // namespace frieze

@@ -7,6 +7,8 @@
 #include "inference/solver.h"
 #include "kernels/normalize.h"
 #include "kernels/pointwise.h"
+#include "ops/backward.h"
+#include "ops/shape_of.h"
 
 namespace frieze {
 namespace {
@@ -120,6 +122,23 @@ KernelOr LayerNorm::Bind(Binder& b) const {
     return Kernel{.prepare = [op = *this](Setup& setup) { return Prepare<T>(op, setup); },
                   .in_place = parameters_are_constant ? std::vector{0} : std::vector<int>()};
   });
+}
+
+void LayerNorm::Gradient(Backward& g) const {
+  const std::vector<int64_t> axes = g.AxesFrom(axis, g.x());
+  const auto as_x = [&](Edge edge) { return g.Make(CastLike(), {edge, g.x()}); };
+  const Edges plain = g.Add(*this, {g.x()}, 3);
+  const Wire normal = {&g, plain[0]}, inverse_deviation = as_x(plain[2]);
+  g.GiveBroadcast(kScale, g.dy() * g.Make(CastLike(), {normal, g.y()}));
+  g.GiveBroadcast(kBias, g.dy());
+
+  const Wire dn = as_x(g.input(kScale) == Edge::kNone ? g.dy() : g.dy() * g.x(kScale));
+  const Wire centred = rms ? dn : dn - g.Mean(dn, axes);
+  Wire dx = inverse_deviation * (centred - normal * g.Mean(dn * normal, axes));
+  const Wire length = as_x(g.Make(SizeOf(), {g.x()}) / Max(g.Make(SizeOf(), {plain[2]}), 1));
+  if (g.has_dy(1) && !rms) dx = dx + as_x(g.dy(1)) / length;
+  if (g.has_dy(2)) dx = dx - normal * (as_x(g.dy(2)) * Square(inverse_deviation) / length);
+  g.Give(0, dx);
 }
 
 }  // namespace frieze

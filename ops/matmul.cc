@@ -5,8 +5,10 @@
 #include "inference/binder.h"
 #include "inference/solver.h"
 #include "kernels/matmul.h"
+#include "ops/backward.h"
 #include "ops/packed_matrix.h"
 #include "ops/products.h"
+#include "ops/reshape.h"
 
 namespace frieze {
 namespace {
@@ -82,6 +84,26 @@ KernelOr MatMul::Bind(Binder& b) const {
       return absl::OkStatus();
     };
   }};
+}
+
+void MatMul::Gradient(Backward& g) const {
+  Wire a = g.x(0), b = g.x(1), dy = g.dy();
+  const bool a_is_vector = g.rank(a) == 1, b_is_vector = g.rank(b) == 1;
+  const auto insert_axis = [&](Wire& operand, int64_t axis) {
+    for (Wire* each : {&operand, &dy}) *each = g.Make(Unsqueeze(), {*each, g.AddInts({axis})});
+  };
+  if (b_is_vector) insert_axis(b, -1);
+  if (a_is_vector) insert_axis(a, -2);
+  const bool ta = transpose_a && !a_is_vector, tb = transpose_b && !b_is_vector;
+  if (g.wants(0)) {
+    g.GiveBroadcast(0,
+                    ta ? g.Make(MatMul{tb, true}, {b, dy}) : g.Make(MatMul{false, !tb}, {dy, b}));
+  }
+  if (g.wants(1)) {
+    const bool by_rows = tb || b_is_vector;
+    g.GiveBroadcast(1, by_rows ? g.Make(MatMul{true, ta}, {dy, a}) : g.Make(MatMul{!ta}, {a, dy}));
+  }
+  g.GiveBroadcast(kBiasInput, dy);
 }
 
 }  // namespace frieze

@@ -5,6 +5,7 @@
 #include "inference/binder.h"
 #include "inference/builder.h"
 #include "kernels/pad.h"
+#include "ops/backward.h"
 #include "ops/indexing.h"
 
 namespace frieze {
@@ -194,5 +195,19 @@ KernelOr Roll::Bind(Binder& b) const {
   };
   return PadKernel(b.input_dtype(0), PadMode::kWrap, false, place);
 }
+
+void Pad::Gradient(Backward& g) const {
+  Edges inputs = g.inputs();
+  if (g.input(2) != Edge::kNone) inputs[2] = Edge::kNone;
+  g.GiveMoved(inputs);
+  if (!g.wants(2)) return;
+  inputs[0] = g.Zeros(g.x()) + 1;
+  const Wire margins = Where(Equal(g.Make(*this, inputs), 0), g.dy(), 0);
+  g.Give(2, g.Sum(margins, g.AxesFrom(0, g.y())));
+}
+
+void CenterCropPad::Gradient(Backward& g) const { g.GiveMoved(); }
+
+void Roll::Gradient(Backward& g) const { g.GiveMoved(); }
 
 }  // namespace frieze

@@ -25,6 +25,7 @@ struct Pad {
   std::string_view name() const { return "Pad"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
   std::optional<Edges> Reorder(Builder& b, Ints order) const;
 };
 
@@ -43,6 +44,7 @@ struct CenterCropPad {
   std::string_view name() const { return "CenterCropPad"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 // Moves the elements of input 0 toward the end, and those that pass it round to the start. Input 1
@@ -51,6 +53,7 @@ struct Roll {
   std::string_view name() const { return "Roll"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 }  // namespace frieze

@@ -8,8 +8,10 @@
 #include "inference/builder.h"
 #include "inference/solver.h"
 #include "kernels/locate_maxima.h"
+#include "ops/backward.h"
 #include "ops/reduce.h"
 #include "ops/separable_kernel.h"
+#include "ops/spread.h"
 #include "ops/transpose.h"
 
 namespace frieze {
@@ -227,6 +229,13 @@ EdgesOr GlobalPool::Lower(Builder& b) const {
   if (pooling == Pooling::kMax) reducer = Reducer::kMax;
   if (pooling == Pooling::kSum) reducer = Reducer::kSum;
   return Edges{b.Add(Reduce{.reducer = reducer, .keep_dims = true}, {b.input(0), b.AddInts(axes)})};
+}
+
+void Pool::Gradient(Backward& g) const {
+  if (pooling == Pooling::kMax) {
+    return g.Give(0, g.Collect(g.dy(), g.Add(MaxPoolIndices{*this}, g.inputs()), g.x()));
+  }
+  Spread{*this, [op = *this](Setup& setup) { return PoolTaps(op, setup); }}.GiveAsGradient(g);
 }
 
 }  // namespace frieze

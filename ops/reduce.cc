@@ -8,6 +8,10 @@
 #include "inference/builder.h"
 #include "inference/solver.h"
 #include "kernels/reduce.h"
+#include "ops/backward.h"
+#include "ops/expand.h"
+#include "ops/reshape.h"
+#include "ops/shape_of.h"
 #include "ops/transpose.h"
 
 namespace frieze {
@@ -223,6 +227,37 @@ void RequirePositionsFit(Solver& s, const Dim& size, DType dtype) {
   if (bits >= 63 || (bits >= 31 && !size.constant())) return;
   s.Require(size <= int64_t{1} << bits, "cannot give positions among ", size, " elements as ",
             dtype);
+}
+
+void Reduce::Gradient(Backward& g) const {
+  const Wire x = g.x();
+  const auto fold = [&](Reducer how, Wire terms) {
+    return g.Make(Reduce{.reducer = how, .keep_dims = true, .empty_means_all = empty_means_all},
+                  {terms, g.input(1)});
+  };
+  const auto count = [&](Wire marks) { return fold(Reducer::kSum, Where(marks, Like(x, 1), 0)); };
+  const Wire kept = keep_dims ? g.y() : fold(reducer, x);
+  const Wire dy = keep_dims ? g.dy() : g.Make(Reshape(), {g.dy(), g.Sizes(kept)});
+  const auto spread = [&](Wire each) { return g.Make(Expand(), {each, g.Sizes(x)}); };
+
+  if (reducer == Reducer::kSum) return g.Give(0, spread(dy));
+  if (reducer == Reducer::kMean) {
+    const Wire terms = g.Make(SizeOf(), {x}) / Max(g.Make(SizeOf(), {g.y()}), 1);
+    const Wire share = 1.0 / CastTo(DType::kFloat64, terms);
+    return g.Give(0, spread(dy * CastTo(*g.dtype(x), share)));
+  }
+  if (reducer == Reducer::kProd) {
+    // The product of the other elements is that of those that are not 0, times that of those that
+    // are. A lone 0 is kept as a term, so that the next gradient is right too.
+    const Wire is_zero = Equal(x, 0), nonzero = Where(is_zero, 1, x), zero = Where(is_zero, x, 0);
+    const Wire others = count(is_zero) - Where(is_zero, Like(x, 1), 0);
+    const Wire of_zeros =
+        Where(Equal(others, 0), 1, Where(Equal(others, 1), fold(Reducer::kSum, zero) - zero, 0));
+    return g.Give(0, dy * (fold(reducer, nonzero) / nonzero) * of_zeros);
+  }
+  // A NaN is the extreme of whatever it is among.
+  const Wire is_extreme = Equal(x, kept) | Apply(UnaryFn::kIsNan, x);
+  g.Give(0, Where(is_extreme, dy / count(is_extreme), 0));
 }
 
 }  // namespace frieze

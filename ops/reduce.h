@@ -25,6 +25,7 @@ struct Reduce {
   std::string_view name() const;
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
   std::optional<Edges> Reorder(Builder& b, Ints order) const;
 };
 

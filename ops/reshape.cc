@@ -6,6 +6,7 @@
 #include "core/dtypes.h"
 #include "inference/binder.h"
 #include "inference/solver.h"
+#include "ops/backward.h"
 
 namespace frieze {
 namespace {
@@ -200,5 +201,17 @@ void Unsqueeze::Rules(Solver& s) const {
   s.Moves({0});
   s.KeepsValues();
 }
+
+void Identity::Gradient(Backward& g) const {
+  if (on_gradient != kRefuse) g.Give(0, on_gradient == kPass ? g.dy().edge : Edge::kNone);
+}
+
+void Reshape::Gradient(Backward& g) const { g.Give(0, g.dy()); }
+
+void Flatten::Gradient(Backward& g) const { g.Give(0, g.dy()); }
+
+void Squeeze::Gradient(Backward& g) const { g.Give(0, g.dy()); }
+
+void Unsqueeze::Gradient(Backward& g) const { g.Give(0, g.dy()); }
 
 }  // namespace frieze

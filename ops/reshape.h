@@ -13,12 +13,16 @@ namespace frieze {
 
 // Passes on a value of any kind.
 struct Identity {
+  enum OnGradient : uint8_t { kPass, kStop, kRefuse };
+
   std::optional<DType> dtype = {};
+  OnGradient on_gradient = kPass;
 
   static constexpr Traits kTraits = {.pointwise = true};
   std::string_view name() const { return "Identity"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 // Input 1 lists the new sizes, of which one may be -1 for whatever is left. If another is 0, the -1
@@ -29,6 +33,7 @@ struct Reshape {
   std::string_view name() const { return "Reshape"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& /*b*/) const { return Kernel::View(); }
+  void Gradient(Backward& g) const;
 };
 
 // A matrix whose rows count the axes before `axis`, and whose columns count the rest.
@@ -38,6 +43,7 @@ struct Flatten {
   std::string_view name() const { return "Flatten"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& /*b*/) const { return Kernel::View(); }
+  void Gradient(Backward& g) const;
 };
 
 // Drops the axes listed in input 1, each of size 1; or, if it is absent, all those of size 1.
@@ -45,6 +51,7 @@ struct Squeeze {
   std::string_view name() const { return "Squeeze"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& /*b*/) const { return Kernel::View(); }
+  void Gradient(Backward& g) const;
 };
 
 // Adds axes of size 1. Input 1, which may be a scalar, lists their places in the output.
@@ -52,6 +59,7 @@ struct Unsqueeze {
   std::string_view name() const { return "Unsqueeze"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& /*b*/) const { return Kernel::View(); }
+  void Gradient(Backward& g) const;
 };
 
 }  // namespace frieze

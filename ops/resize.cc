@@ -7,7 +7,9 @@
 #include "inference/binder.h"
 #include "inference/builder.h"
 #include "inference/solver.h"
+#include "ops/backward.h"
 #include "ops/separable_kernel.h"
+#include "ops/spread.h"
 #include "ops/transpose.h"
 
 namespace frieze {
@@ -165,6 +167,12 @@ std::optional<Edges> Resize::Reorder(Builder& b, Ints order) const {
   Edges inputs = b.inputs();
   inputs[0] = Transposed(b, inputs[0], order);
   return Edges{Untransposed(b, b.Add(op, inputs), order)};
+}
+
+void Resize::Gradient(Backward& g) const {
+  Resize op = *this;
+  op.outside = 0;
+  Spread{op, [op](Setup& setup) { return ResizeTaps(op, setup); }}.GiveAsGradient(g);
 }
 
 }  // namespace frieze

@@ -4,6 +4,7 @@
 
 #include "inference/binder.h"
 #include "kernels/gather.h"
+#include "ops/backward.h"
 #include "ops/copying.h"
 #include "ops/indexing.h"
 
@@ -80,5 +81,9 @@ KernelOr ReverseSequence::Bind(Binder& b) const {
     };
   }};
 }
+
+void Reverse::Gradient(Backward& g) const { g.Give(0, g.Add(*this, {g.dy(), g.x(1)})); }
+
+void ReverseSequence::Gradient(Backward& g) const { g.Give(0, g.Add(*this, {g.dy(), g.x(1)})); }
 
 }  // namespace frieze

@@ -15,6 +15,7 @@ struct Reverse {
   std::string_view name() const { return "Reverse"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 // Reverses the start of each sequence in a batch. Input 1 says how long each start is.
@@ -25,6 +26,7 @@ struct ReverseSequence {
   std::string_view name() const { return "ReverseSequence"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 }  // namespace frieze

@@ -3,6 +3,8 @@
 #include "inference/binder.h"
 #include "kernels/gather.h"
 #include "kernels/scatter.h"
+#include "ops/backward.h"
+#include "ops/gather.h"
 #include "ops/indexing.h"
 
 namespace frieze {
@@ -146,6 +148,23 @@ KernelOr WriteCache::Bind(Binder& b) const {
     };
     return Targets{cache.outer * length, cache.inner, find};
   });
+}
+
+// Each of several updates that replace one element gets its gradient, as in TensorFlow.
+static void GiveScattered(Backward& g, Combine combine, const Op& gather) {
+  if (combine > Combine::kSub) return;
+  const bool replaces = combine == Combine::kReplace;
+  g.Give(0, replaces ? g.Make(g.node().op, {g.dy(), g.x(1), g.Zeros(g.x(2))}) : g.dy());
+  const Wire taken = g.Make(gather, {g.dy(), g.x(1)});
+  g.Give(2, combine == Combine::kSub ? -taken : taken);
+}
+
+void ScatterNd::Gradient(Backward& g) const {
+  GiveScattered(g, combine, GatherNd{.negative_indices = negative_indices});
+}
+
+void ScatterElements::Gradient(Backward& g) const {
+  GiveScattered(g, combine, GatherElements{axis});
 }
 
 }  // namespace frieze

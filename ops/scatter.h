@@ -19,6 +19,7 @@ struct ScatterNd {
   std::string_view name() const { return "ScatterNd"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 // Writes input 2 to the places that GatherElements would read, given the indices in input 1.
@@ -29,6 +30,7 @@ struct ScatterElements {
   std::string_view name() const { return "ScatterElements"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 // Writes input 1 over a stretch of `axis`, as a decoder does to its cache. Input 2 says where the

@@ -7,6 +7,9 @@
 #include "inference/solver.h"
 #include "kernels/plain_loop.h"
 #include "kernels/scatter.h"
+#include "ops/backward.h"
+#include "ops/gather.h"
+#include "ops/pad.h"
 
 namespace frieze {
 namespace {
@@ -125,6 +128,13 @@ KernelOr Bincount::Bind(Binder& b) const {
           return absl::OkStatus();
         });
       });
+}
+
+void Segment::Gradient(Backward& g) const {
+  if (combine != Combine::kAdd) return;
+  // A row of zeros goes first, for the slices that were dropped.
+  const Edge rows = g.Add(Pad(), {g.dy(), g.AddInts({1, 0}), Edge::kNone, g.AddInts({0})});
+  g.Give(0, g.Add(Gather(), {rows, Max(CastTo(DType::kInt64, g.x(1)), -1) + 1}));
 }
 
 }  // namespace frieze

@@ -24,6 +24,7 @@ struct Segment {
   std::string_view name() const { return "Segment"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 // The inputs are int64 values, the number of bins, and a weight for each value, or none at all for

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "inference/solver.h"
+#include "ops/backward.h"
 #include "ops/pointwise_kernel.h"
 
 namespace frieze {
@@ -41,6 +42,23 @@ KernelOr Clip::Bind(Binder& b) const {
   if (has_low) return PointwiseKernel(b, kernels::BinaryLoop(kernels::BinaryFn::kMax, dtype));
   if (has_high) return PointwiseKernel(b, kernels::BinaryLoop(kernels::BinaryFn::kMin, dtype));
   return Kernel::View();
+}
+
+void Select::Gradient(Backward& g) const {
+  g.GiveBroadcast(1, Where(g.x(0), g.dy(), 0));
+  g.GiveBroadcast(2, Where(g.x(0), 0, g.dy()));
+}
+
+void Clip::Gradient(Backward& g) const {
+  const bool has_low = g.input(1) != Edge::kNone;
+  Wire rest = g.dy();
+  const auto divert = [&](int bound, Wire is_beyond) {
+    g.GiveBroadcast(bound, Where(is_beyond, rest, 0));
+    rest = Where(is_beyond, 0, rest);
+  };
+  if (g.input(2) != Edge::kNone) divert(2, (has_low ? Max(g.x(), g.x(1)) : g.x()) > g.x(2));
+  if (has_low) divert(1, g.x() < g.x(1));
+  g.GiveBroadcast(0, rest);
 }
 
 }  // namespace frieze

@@ -15,6 +15,7 @@ struct Select {
   std::string_view name() const { return "Select"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 // min(max(input 0, input 1), input 2). Either bound may be absent.
@@ -23,6 +24,7 @@ struct Clip {
   std::string_view name() const { return "Clip"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 }  // namespace frieze

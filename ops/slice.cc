@@ -5,6 +5,7 @@
 
 #include "inference/binder.h"
 #include "inference/builder.h"
+#include "ops/backward.h"
 #include "ops/copying.h"
 #include "ops/indexing.h"
 
@@ -233,5 +234,9 @@ KernelOr StridedSlice::Bind(Binder& b) const {
     return cutter.Finish(dtype);
   });
 }
+
+void Slice::Gradient(Backward& g) const { g.GiveMoved(); }
+
+void StridedSlice::Gradient(Backward& g) const { g.GiveMoved(); }
 
 }  // namespace frieze

@@ -24,6 +24,7 @@ struct Slice {
   std::string_view name() const { return "Slice"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
   std::optional<Edges> Reorder(Builder& b, Ints order) const;
 };
 
@@ -39,6 +40,7 @@ struct StridedSlice {
   std::string_view name() const { return "StridedSlice"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 }  // namespace frieze

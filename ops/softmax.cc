@@ -6,6 +6,7 @@
 #include "inference/builder.h"
 #include "inference/solver.h"
 #include "kernels/normalize.h"
+#include "ops/backward.h"
 #include "ops/transpose.h"
 
 namespace frieze {
@@ -38,6 +39,12 @@ std::optional<Edges> Softmax::Reorder(Builder& b, Ints order) const {
   if (b.rank(x) != rank || (flatten && WrapAxis(axis, rank) != rank - 1)) return std::nullopt;
   const Softmax moved = {.axis = MovedAxis(order, axis), .log = log};
   return Edges{Untransposed(b, b.Add(moved, {Transposed(b, x, order)}), order)};
+}
+
+void Softmax::Gradient(Backward& g) const {
+  const std::vector<int64_t> axes = flatten ? g.AxesFrom(axis, g.x()) : std::vector{axis};
+  const Wire y = g.y(), dy = g.dy();
+  g.Give(0, log ? dy - Exp(y) * g.Sum(dy, axes) : y * (dy - g.Sum(dy * y, axes)));
 }
 
 }  // namespace frieze

@@ -3,7 +3,9 @@
 #include "inference/binder.h"
 #include "inference/solver.h"
 #include "kernels/top_k.h"
+#include "ops/backward.h"
 #include "ops/reduce.h"
+#include "ops/scatter.h"
 
 namespace frieze {
 
@@ -42,6 +44,10 @@ KernelOr TopK::Bind(Binder& b) const {
       return absl::OkStatus();
     };
   }};
+}
+
+void TopK::Gradient(Backward& g) const {
+  g.Give(0, g.Add(ScatterElements{axis}, {g.Zeros(g.x()), g.y(1), g.dy()}));
 }
 
 }  // namespace frieze

@@ -19,6 +19,7 @@ struct TopK {
   std::string_view name() const { return "TopK"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 }  // namespace frieze

@@ -6,6 +6,7 @@
 #include "inference/binder.h"
 #include "inference/solver.h"
 #include "ops/axis_order.h"
+#include "ops/backward.h"
 #include "ops/copying.h"
 
 namespace frieze {
@@ -66,6 +67,12 @@ Edge Untransposed(Emitter& emitter, Edge x, Ints order) {
 int MovedAxis(Ints order, int64_t axis) {
   const auto place = std::find(order.begin(), order.end(), WrapAxis(axis, order.size()));
   return static_cast<int>(place - order.begin());
+}
+
+void Transpose::Gradient(Backward& g) const {
+  const std::optional<Shape> listed = g.input(1) == Edge::kNone ? order : g.ints(g.input(1));
+  if (!listed) return g.GiveMoved();
+  g.Give(0, Untransposed(g, g.dy(), FullOrder(*listed, *g.rank(g.x()))));
 }
 
 }  // namespace frieze

@@ -19,6 +19,7 @@ struct Transpose {
   std::string_view name() const { return "Transpose"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 // An order that the rules have accepted, spelled out: no axis negative, and none left implied.

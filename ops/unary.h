@@ -22,6 +22,7 @@ struct Unary {
   std::string_view name() const;
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 // The same function, if a float32 kernel can apply it to its own results.

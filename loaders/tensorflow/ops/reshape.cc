@@ -28,6 +28,11 @@ absl::Status ReturnEach(NodeReader& node, const Op& op) {
 // The attribute T is not read, since it may be that of a list or a handle, which is no dtype.
 absl::Status LoadIdentity(NodeReader& node) { return node.Emit(Identity{}, {node.input(0)}); }
 
+template <Identity::OnGradient kWay>
+absl::Status LoadBarrier(NodeReader& node) {
+  return node.Emit(Identity{.on_gradient = kWay}, {node.input(0)});
+}
+
 absl::Status LoadIdentityN(NodeReader& node) { return ReturnEach(node, Identity{}); }
 
 absl::Status LoadEnsureShape(NodeReader& node) {
@@ -97,7 +102,7 @@ Entries ReshapeEntries() {
       {"Identity", LoadIdentity},
       {"IdentityN", LoadIdentityN},
       {"InvertPermutation", LoadPlain<InvertPermutation, 1>},
-      {"PreventGradient", LoadIdentity},
+      {"PreventGradient", LoadBarrier<Identity::kRefuse>},
       {"Rank", LoadRank},
       {"RefIdentity", LoadIdentity},
       {"Reshape", LoadPlain<Reshape, 2>},
@@ -109,7 +114,7 @@ Entries ReshapeEntries() {
       {"SpaceToBatchND", LoadPlain<SpaceToBatch, 3>},
       {"SpaceToDepth", LoadDepthOp<SpaceToDepth>},
       {"Squeeze", LoadSqueeze},
-      {"StopGradient", LoadIdentity},
+      {"StopGradient", LoadBarrier<Identity::kStop>},
       {"Transpose", LoadPlain<Transpose, 2>},
   };
 }

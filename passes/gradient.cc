@@ -1,0 +1,157 @@
+#include "passes/gradient.h"
+
+#include <algorithm>
+
+#include "core/dtypes.h"
+#include "inference/analysis.h"
+#include "inference/solver.h"
+#include "ops/backward.h"
+#include "ops/expand.h"
+#include "ops/reshape.h"
+#include "ops/shape_of.h"
+#include "passes/lower.h"
+
+namespace frieze {
+namespace {
+
+struct Watched {
+  static constexpr Traits kTraits = {.random = true};
+  std::string_view name() const { return "Identity"; }
+  void Rules(Solver& s) const {
+    s.Equal(s.output(0).dtype(), s.input(0).dtype());
+    s.Equal(s.output(0).shape(), s.input(0).shape());
+  }
+  KernelOr Bind(Binder& /*b*/) const { return Kernel::View(); }
+  void Gradient(Backward& g) const { g.Give(0, g.dy()); }
+};
+
+bool IsDiscrete(std::optional<DType> dtype) {
+  return dtype && (IsInteger(*dtype) || dtype == DType::kBool || dtype == DType::kString);
+}
+
+class Differentiation {
+ public:
+  Differentiation(Graph& graph, Analysis& analysis, const Edges& wrt)
+      : graph_(graph),
+        analysis_(analysis),
+        varies_(graph.edge_count()),
+        gradients_(graph.edge_count(), Edge::kNone) {
+    for (const Edge edge : wrt) varies_[Index(graph.Current(edge))] = true;
+    for (const Node& node : graph.nodes()) {
+      if (std::none_of(node.inputs.begin(), node.inputs.end(), [&](Edge e) { return Varies(e); })) {
+        continue;
+      }
+      for (const Edge output : node.outputs) {
+        varies_[Index(output)] = !IsDiscrete(analysis.facts()[output].dtype);
+      }
+    }
+  }
+
+  void Seed(Edge of, Edge seed) {
+    if (!Varies(of)) return;
+    const Origin origin = {graph_.name(of), "the gradient's seed"};
+    Builder b(graph_, analysis_, {Identity(), {}, {}, std::make_shared<Origin>(origin)});
+    if (seed == Edge::kNone) seed = Like({&b, of}, 1);
+    Accumulate(b, of, b.Add(Expand(), {seed, b.Add(ShapeOf(), {of})}));
+  }
+
+  absl::Status PassBack(const Node& node) {
+    Edges dy;
+    std::vector<bool> wanted;
+    for (const Edge output : node.outputs) dy.push_back(gradient(output));
+    for (const Edge input : node.inputs) wanted.push_back(Varies(input));
+    if (std::count(dy.begin(), dy.end(), Edge::kNone) == std::ssize(dy) ||
+        std::count(wanted.begin(), wanted.end(), true) == 0) {
+      return absl::OkStatus();
+    }
+    Backward g(Builder(graph_, analysis_, node), dy, wanted, Differentiate);
+    g.failure = CheckOperands(g);
+    if (g.failure.ok()) node.op.Gradient(g);
+    FRIEZE_TRY(Prefixed(g.failure, *node.origin, " has no gradient: "));
+    for (int i = 0; i < std::ssize(wanted); ++i) {
+      if (!wanted[i]) continue;
+      if (!g.given(i)) {
+        const std::string& name = graph_.name(node.inputs[i]);
+        return NotSupported(*node.origin, " has no gradient",
+                            name.empty() ? "" : Cat(" with respect to ", Quoted{name}));
+      }
+      if (*g.given(i) != Edge::kNone) Accumulate(g, node.inputs[i], *g.given(i));
+    }
+    return absl::OkStatus();
+  }
+
+  Edge gradient(Edge edge) const { return gradients_[Index(edge)]; }
+
+ private:
+  bool Varies(Edge edge) const { return edge != Edge::kNone && varies_[Index(edge)]; }
+
+  // Rules count on these.
+  static absl::Status CheckOperands(const Backward& g) {
+    if (g.node().op.As<Unsupported>()) return NotSupported("it is unsupported");
+    for (const Edge input : g.inputs()) {
+      if (input == Edge::kNone) continue;
+      if (g.dtype(input) && IsComplex(*g.dtype(input))) return NotSupported("it is complex");
+      if (g.rank(input) && g.dtype(input)) continue;
+      return NotSupported("it reads ", Quoted{g.graph().name(input)},
+                          ", which is not a tensor of known rank; give the model's inputs shapes");
+    }
+    if (g.rank(g.output(0)) || !g.node().bodies.empty()) return absl::OkStatus();
+    return NotSupported("it does not give a tensor of known rank");
+  }
+
+  void Accumulate(Builder& b, Edge edge, Edge term) {
+    Edge& sum = gradients_[Index(edge)];
+    sum = sum == Edge::kNone ? term : b.Add(Binary{BinaryFn::kAdd}, {sum, term});
+  }
+
+  Graph& graph_;
+  Analysis& analysis_;
+  std::vector<bool> varies_;  // With `wrt`.
+  Edges gradients_;
+};
+
+}  // namespace
+
+void Watch(Graph& graph, Edge edge) {
+  edge = graph.Current(edge);
+  const Node* producer = graph.producer(edge);
+  if (producer == nullptr || producer->op.As<Watched>()) return;
+  const Node node = *producer;
+  graph.Retire(static_cast<int>(producer - graph.nodes().data()));
+  Emitter emitter(graph, node.origin);
+  Edges copies = emitter.Add(node.op, node.inputs, std::ssize(node.outputs), node.bodies);
+  for (size_t i = 0; i < copies.size(); ++i) {
+    graph.SetName(copies[i], graph.name(node.outputs[i]));
+    graph.Replace(node.outputs[i],
+                  node.outputs[i] == edge ? emitter.Add(Watched(), {copies[i]}) : copies[i]);
+  }
+  graph.Tidy();
+}
+
+EdgesOr Differentiate(Graph& graph, const Edges& of, const Edges& seeds, const Edges& wrt) {
+  graph.Tidy();
+  // With no assumptions, since the result is a model, and must take whatever sizes this one does.
+  Analysis analysis(graph, Stance::kStrict);
+  FRIEZE_TRY(analysis.status());
+  FRIEZE_TRY(Lower(graph, analysis));
+
+  const std::vector<Node> nodes = graph.nodes();
+  Differentiation work(graph, analysis, wrt);
+  for (size_t i = 0; i < of.size(); ++i) work.Seed(graph.Current(of[i]), seeds[i]);
+  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) FRIEZE_TRY(work.PassBack(*node));
+  if (const absl::Status status = analysis.status(); !status.ok()) {
+    return Internal("a gradient does not fit: ", MessageOf(status));
+  }
+  Edges gradients;
+  for (const Edge edge : wrt) gradients.push_back(work.gradient(graph.Current(edge)));
+  return gradients;
+}
+
+void Unwatch(Graph& graph) {
+  for (const Node& node : graph.nodes()) {
+    if (node.op.As<Watched>()) graph.Replace(node.outputs[0], node.inputs[0]);
+  }
+  graph.Tidy();
+}
+
+}  // namespace frieze
