@@ -21,14 +21,6 @@ constexpr int kShape = TypeProto::Tensor::kShapeFieldNumber;
 constexpr int kTensor = TypeProto::kTensorTypeFieldNumber;
 constexpr int kName = ValueInfoProto::kNameFieldNumber, kType = ValueInfoProto::kTypeFieldNumber;
 
-int EncodeType(DType dtype) {
-  for (int code = TensorProto::FLOAT; code <= TensorProto::DataType_MAX; ++code) {
-    const absl::StatusOr<DType> decoded = DecodeType(code);
-    if (decoded.ok() && *decoded == dtype) return code;
-  }
-  return TensorProto::UNDEFINED;
-}
-
 // Each of these two keeps the other fields of the old message, such as denotations.
 
 std::string NewShape(std::string_view old, const std::vector<DeclaredSize>& sizes) {

@@ -135,12 +135,10 @@ absl::StatusOr<std::vector<int64_t>> SparsePositions(const Tensor& indices, int6
   return positions;
 }
 
-void FindLocations(const google::protobuf::Message& message, std::set<std::string>& locations) {
+void FindExternal(const google::protobuf::Message& message,
+                  std::vector<const TensorProto*>& found) {
   if (const auto* tensor = dynamic_cast<const TensorProto*>(&message)) {
-    if (tensor->data_location() != TensorProto::EXTERNAL) return;
-    for (const StringStringEntryProto& entry : tensor->external_data()) {
-      if (entry.key() == "location") locations.insert(entry.value());
-    }
+    if (tensor->data_location() == TensorProto::EXTERNAL) found.push_back(tensor);
     return;
   }
   const google::protobuf::Reflection& reflection = *message.GetReflection();
@@ -148,9 +146,9 @@ void FindLocations(const google::protobuf::Message& message, std::set<std::strin
   reflection.ListFields(message, &fields);
   for (const auto* field : fields) {
     if (field->message_type() == nullptr) continue;
-    if (!field->is_repeated()) FindLocations(reflection.GetMessage(message, field), locations);
+    if (!field->is_repeated()) FindExternal(reflection.GetMessage(message, field), found);
     for (int i = 0; field->is_repeated() && i < reflection.FieldSize(message, field); ++i) {
-      FindLocations(reflection.GetRepeatedMessage(message, field, i), locations);
+      FindExternal(reflection.GetRepeatedMessage(message, field, i), found);
     }
   }
 }
@@ -163,6 +161,13 @@ absl::StatusOr<DType> DecodeType(int64_t code) {
   }
   if (code <= P::UNDEFINED) return InvalidModel("has the invalid dtype ", code);
   return NotSupported("dtype ", code);
+}
+
+int EncodeType(DType dtype) {
+  for (const auto& [type, each] : kTypes) {
+    if (each == dtype) return type;
+  }
+  return P::UNDEFINED;
 }
 
 absl::StatusOr<Weight> DecodeTensor(const TensorProto& proto,
@@ -220,9 +225,19 @@ absl::StatusOr<Weight> DecodeTensor(const SparseTensorProto& proto,
   });
 }
 
+std::vector<const TensorProto*> ExternalTensors(const ModelProto& model) {
+  std::vector<const TensorProto*> found;
+  FindExternal(model, found);
+  return found;
+}
+
 std::set<std::string> ExternalLocations(const ModelProto& model) {
   std::set<std::string> locations;
-  FindLocations(model, locations);
+  for (const TensorProto* tensor : ExternalTensors(model)) {
+    for (const StringStringEntryProto& entry : tensor->external_data()) {
+      if (entry.key() == "location") locations.insert(entry.value());
+    }
+  }
   return locations;
 }
 

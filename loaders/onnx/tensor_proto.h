@@ -5,6 +5,7 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "core/status.h"
 #include "core/weight.h"
@@ -18,6 +19,7 @@ class TensorProto;
 
 // `code` is a TensorProto.DataType. Fails as unsupported, with the type's name, if Frieze lacks it.
 absl::StatusOr<DType> DecodeType(int64_t code);
+int EncodeType(DType dtype);
 
 // `file` is the one that `proto` was parsed from. A sparse tensor is made dense.
 absl::StatusOr<Weight> DecodeTensor(const TensorProto& proto,
@@ -25,7 +27,8 @@ absl::StatusOr<Weight> DecodeTensor(const TensorProto& proto,
 absl::StatusOr<Weight> DecodeTensor(const SparseTensorProto& proto,
                                     const std::shared_ptr<const File>& file);
 
-// Where its tensors, at any depth, say that their external data is.
+// Its tensors, at any depth, that have external data, and where they say that it is.
+std::vector<const TensorProto*> ExternalTensors(const ModelProto& model);
 std::set<std::string> ExternalLocations(const ModelProto& model);
 
 // A file that is one TensorProto.
