@@ -10,6 +10,7 @@
 #include "inference/analysis.h"
 #include "kernels/isa.h"
 #include "loaders/directory.h"
+#include "loaders/graph_file.h"
 #include "ops/checks.h"
 #include "passes/fold_graph.h"
 
@@ -41,22 +42,18 @@ void CompleteFedTypes(const Recipe& recipe, Graph& graph) {
   }
 }
 
-absl::StatusOr<Graph> Import(const Recipe& recipe) {
-  FRIEZE_ASSIGN(Graph graph, recipe.file->Import(recipe.cut));
-  for (int i = 0; i < std::ssize(graph.inputs()); ++i) {
-    const auto found = recipe.input_types.find(graph.inputs()[i].name);
-    if (found != recipe.input_types.end()) graph.input_type(i) = found->second;
+void FreezeInputs(const Recipe& recipe, Graph& graph) {
+  for (int i = std::ssize(graph.inputs()) - 1; i >= 0; --i) {
+    const Port input = graph.inputs()[i];
+    const auto found = recipe.frozen.find(input.name);
+    if (found == recipe.frozen.end()) continue;
+    Emitter emitter(graph, std::make_shared<Origin>(Origin{input.name, "Constant"}));
+    const Edge weight = emitter.AddConstant(found->second);
+    graph.SetName(weight, input.name);
+    graph.Replace(input.edge, weight);
+    graph.RemoveInput(i);
   }
-  for (int i = 0; i < std::ssize(graph.outputs()); ++i) {
-    const Port output = graph.outputs()[i];
-    const auto found = recipe.output_shapes.find(recipe.file->Canonical(output.name));
-    if (found == recipe.output_shapes.end()) continue;
-    Emitter emitter(graph, std::make_shared<Origin>(Origin{output.name, "the shape asked for"}));
-    graph.SetOutputEdge(i, emitter.Add(EnsureShape{found->second}, {output.edge}));
-  }
-  FoldBranches(graph);
-  CompleteFedTypes(recipe, graph);
-  return graph;
+  graph.Tidy();
 }
 
 bool IsOnlyAnOutput(const Model::State& state, const std::string& name) {
@@ -67,17 +64,6 @@ bool IsOnlyAnOutput(const Model::State& state, const std::string& name) {
     });
   };
   return is_among(state.graph().outputs()) && !is_among(state.graph().inputs());
-}
-
-const Port& FindInput(const Model::State& state, const std::string& name) {
-  const std::vector<Port>& inputs = state.graph().inputs();
-  const std::string canonical = state.recipe().file->Canonical(name);
-  const auto found = std::find_if(inputs.begin(), inputs.end(),
-                                  [&](const Port& input) { return input.name == canonical; });
-  if (found == inputs.end()) {
-    OrThrow(InvalidInput("the model has no input ", Quoted{name}, Suggestion(name, Names(inputs))));
-  }
-  return *found;
 }
 
 // `own` with the sizes that `wanted` fixes or names. Notes in `renamed` what became of its names.
@@ -107,6 +93,37 @@ std::vector<DeclaredSize> Narrowed(const Port& input, const std::vector<Size>& w
 
 }  // namespace
 
+absl::StatusOr<Graph> Import(const Recipe& recipe, absl::FunctionRef<void(Graph&)> prepare) {
+  FRIEZE_ASSIGN(Graph graph, recipe.file->Import(recipe.cut));
+  for (int i = 0; i < std::ssize(graph.inputs()); ++i) {
+    const auto found = recipe.input_types.find(graph.inputs()[i].name);
+    if (found != recipe.input_types.end()) graph.input_type(i) = found->second;
+  }
+  for (int i = 0; i < std::ssize(graph.outputs()); ++i) {
+    const Port output = graph.outputs()[i];
+    const auto found = recipe.output_shapes.find(recipe.file->Canonical(output.name));
+    if (found == recipe.output_shapes.end()) continue;
+    Emitter emitter(graph, std::make_shared<Origin>(Origin{output.name, "the shape asked for"}));
+    graph.SetOutputEdge(i, emitter.Add(EnsureShape{found->second}, {output.edge}));
+  }
+  if (!recipe.frozen.empty()) FreezeInputs(recipe, graph);
+  prepare(graph);
+  FoldBranches(graph);
+  CompleteFedTypes(recipe, graph);
+  return graph;
+}
+
+const Port& FindInput(const Model::State& state, const std::string& name) {
+  const std::vector<Port>& inputs = state.graph().inputs();
+  const std::string canonical = state.recipe().file->Canonical(name);
+  const auto found = std::find_if(inputs.begin(), inputs.end(),
+                                  [&](const Port& input) { return input.name == canonical; });
+  if (found == inputs.end()) {
+    OrThrow(InvalidInput("the model has no input ", Quoted{name}, Suggestion(name, Names(inputs))));
+  }
+  return *found;
+}
+
 std::vector<std::string> Names(const std::vector<Port>& ports) {
   std::vector<std::string> names;
   names.reserve(ports.size());
@@ -124,14 +141,17 @@ std::string ShapeText(const std::vector<DeclaredSize>& shape) {
 }
 
 const Graph& Model::State::graph() const {
-  std::call_once(imported_, [this] { graph_ = Import(recipe_); });
+  std::call_once(imported_, [this] { graph_ = Import(recipe_, [](Graph& /*graph*/) {}); });
   OrThrow(graph_.status());
   return *graph_;
 }
 
 const Report& Model::State::report() const {
   const Graph& imported = graph();
-  std::call_once(checked_, [&] { report_ = MakeReport(imported); });
+  std::call_once(checked_, [&] {
+    report_ = MakeReport(imported);
+    for (const Diagnostic& warning : recipe_.warnings) report_.diagnostics.push_back(warning);
+  });
   return report_;
 }
 
@@ -155,6 +175,9 @@ Model Model::Select(const Selection& selection) const {
   Recipe recipe = state_->recipe();
   if (!selection.signature.empty()) recipe.cut = {.signature = selection.signature};
   if (!selection.inputs.empty()) recipe.cut.inputs = selection.inputs;
+  for (const auto& [name, weight] : recipe.defaults) {
+    if (!selection.inputs.empty()) recipe.cut.inputs.push_back(name);
+  }
   if (!selection.outputs.empty()) recipe.cut.outputs = selection.outputs;
   Model selected = ModelAccess::Make(std::move(recipe));
   selected.state_->graph();  // A wrong name is an error here, and not later.
@@ -215,6 +238,9 @@ Model Model::WithSizes(const std::map<std::string, int64_t>& sizes) const {
 
 Model Model::WithOps(std::vector<CustomOp> ops) const {
   Recipe recipe = state_->recipe();
+  if (dynamic_cast<const GraphFile*>(recipe.file.get())) {
+    OrThrow(InvalidInput("ops are added before a gradient is taken"));
+  }
   CustomEntries entries = recipe.file->custom();
   for (CustomOp& op : ops) entries.push_back(OrThrow(EntryOf(std::move(op))));
   // The file is parsed again, since TensorFlow's functions are wired by the names of ops' outputs.

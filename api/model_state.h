@@ -21,6 +21,9 @@ class Model::State {
     Cut cut = {};
     std::map<std::string, Declared> input_types = {};  // In place of the file's.
     std::map<std::string, Shape> output_shapes = {};   // With -1 for a size left open.
+    std::map<std::string, Weight> defaults = {};       // For the inputs that were weights.
+    std::map<std::string, Weight> frozen = {};         // In place of inputs.
+    std::vector<Diagnostic> warnings = {};             // From the making of `file`.
   };
 
   explicit State(Recipe recipe) : recipe_(std::move(recipe)) {}
@@ -45,6 +48,16 @@ struct ModelAccess {
     return Model(std::make_shared<Model::State>(std::move(recipe)));
   }
 };
+
+// The graph of a recipe. `prepare` sees it before any constant is folded.
+absl::StatusOr<Graph> Import(const Model::State::Recipe& recipe,
+                             absl::FunctionRef<void(Graph&)> prepare);
+
+// Whether a value has the type that an input declares.
+absl::Status CheckInput(const Port& port, const Value& value);
+
+// Throws if there is none.
+const Port& FindInput(const Model::State& state, const std::string& name);
 
 std::vector<std::string> Names(const std::vector<Port>& ports);
 

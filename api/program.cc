@@ -39,6 +39,23 @@ absl::Status CheckItems(const Port& port, const Value& value) {
   return absl::OkStatus();
 }
 
+std::vector<ValueInfo> Infos(const std::vector<Port>& ports, const Facts& facts) {
+  std::vector<ValueInfo> infos;
+  for (const Port& port : ports) {
+    const Facts::Entry& known = facts[port.edge];
+    ValueInfo& info = infos.emplace_back(ValueInfo{
+        port.name, known.kind.value_or(port.type.kind.value_or(ValueKind::kTensor)), known.dtype});
+    if (!port.type.shape) continue;
+    info.shape.emplace();
+    for (const DeclaredSize& size : *port.type.shape) {
+      info.shape->push_back(size.value ? Size(*size.value) : Size(size.symbol));
+    }
+  }
+  return infos;
+}
+
+}  // namespace
+
 absl::Status CheckInput(const Port& port, const Value& value) {
   const Declared& type = port.type;
   if (const ValueKind kind = type.kind.value_or(ValueKind::kTensor); value.kind() != kind) {
@@ -65,23 +82,6 @@ absl::Status CheckInput(const Port& port, const Value& value) {
   }
   return absl::OkStatus();
 }
-
-std::vector<ValueInfo> Infos(const std::vector<Port>& ports, const Facts& facts) {
-  std::vector<ValueInfo> infos;
-  for (const Port& port : ports) {
-    const Facts::Entry& known = facts[port.edge];
-    ValueInfo& info = infos.emplace_back(ValueInfo{
-        port.name, known.kind.value_or(port.type.kind.value_or(ValueKind::kTensor)), known.dtype});
-    if (!port.type.shape) continue;
-    info.shape.emplace();
-    for (const DeclaredSize& size : *port.type.shape) {
-      info.shape->push_back(size.value ? Size(*size.value) : Size(size.symbol));
-    }
-  }
-  return infos;
-}
-
-}  // namespace
 
 absl::StatusOr<std::unique_ptr<const Program>> Program::Compile(Graph graph,
                                                                 const SessionOptions& options,

@@ -97,8 +97,13 @@ Session::State::State(const Model& model, const SessionOptions& options)
   program_ = OrThrow(Program::Compile(source.graph(), options, workers_));
   for (const std::string& name : source.recipe().file->InputNames()) positions_[name] = -1;
   for (const std::string& name : source.recipe().cut.inputs) positions_[canonical_(name)] = -1;
-  for (int i = 0; i < std::ssize(program_->inputs()); ++i)
-    positions_[program_->inputs()[i].name] = i;
+  for (const auto& [name, weight] : source.recipe().frozen) positions_.erase(name);
+  for (int i = 0; i < std::ssize(program_->inputs()); ++i) {
+    const std::string& name = program_->inputs()[i].name;
+    positions_[name] = i;
+    const auto stored = source.recipe().defaults.find(name);
+    if (stored != source.recipe().defaults.end()) defaults_[i] = OrThrow(stored->second.Load());
+  }
 }
 
 absl::StatusOr<Session::State::Feeds> Session::State::Arrange(
@@ -117,6 +122,9 @@ absl::StatusOr<Session::State::Feeds> Session::State::Arrange(
     if (found->second < 0) continue;
     if (values[found->second]) return InvalidInput("input ", Quoted{feed.name}, " is given twice");
     values[found->second] = &feed.value;
+  }
+  for (const auto& [position, value] : defaults_) {
+    if (!values[position]) values[position] = &value;
   }
   std::string missing;
   for (size_t i = 0; i < ports.size(); ++i) {

@@ -42,6 +42,7 @@ class Session::State {
   std::unique_ptr<const Program> program_;
   // The position of each input; -1 for one that the outputs do not need.
   absl::flat_hash_map<std::string, int> positions_;
+  std::map<size_t, Value> defaults_;  // By position.
 };
 
 struct SessionAccess {

@@ -30,6 +30,7 @@ Result Perform(const Options& options) {
     case Verb::kDiff:
       return Diff(options);
     case Verb::kRun:
+    case Verb::kGrad:
       return Run(options);
     case Verb::kBench:
       return Bench(options);

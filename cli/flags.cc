@@ -99,6 +99,24 @@ class VerbFlags {
     return *this;
   }
 
+  VerbFlags& Evaluating() {
+    return Running()
+        .Text("--save", "FILE", options_.save, "Write the outputs as .npz, or a single one as .png")
+        .Text("--expect", "FILE.npz", options_.expect,
+              "Compute the tensors in this file, and compare")
+        .Margin("--rtol", options_.tolerance.relative, "The relative tolerance")
+        .Margin("--atol", options_.tolerance.absolute, "The absolute tolerance");
+  }
+
+  VerbFlags& Differentiating(bool always) {
+    Text("--of", "TENSOR", options_.of, "The tensor whose sum is differentiated");
+    Texts("--wrt", "TENSOR", options_.wrt, "An input, a weight, or a tensor in between");
+    Count("--order", options_.order, 1, 2, "2 adds the gradient of each gradient's sum");
+    verb_.get_option("--of")->required(always)->needs("--wrt");
+    for (const char* flag : {"--wrt", "--order"}) verb_.get_option(flag)->needs("--of");
+    return *this;
+  }
+
   VerbFlags& Switch(const char* flag, bool& value, const char* about) {
     verb_.add_flag_callback(
         flag, [&value] { value = true; }, about);
@@ -189,16 +207,15 @@ void DeclareVerbs(CLI::App& app, Options& o) {
       .File("OLD", o.model, "The model in use")
       .File("NEW", o.new_model, "It must accept all that OLD does, and answer in the same shapes")
       .Selecting();
-  VerbFlags(app, o, Verb::kRun, "run", "Evaluate a model")
+  VerbFlags(app, o, Verb::kRun, "run", "Evaluate a model").Model().Evaluating();
+  VerbFlags(app, o, Verb::kGrad, "grad", "Evaluate gradients")
       .Model()
-      .Running()
-      .Text("--save", "FILE", o.save, "Write the outputs as .npz, or a single one as .png")
-      .Text("--expect", "FILE.npz", o.expect, "Compute the tensors in this file, and compare")
-      .Margin("--rtol", o.tolerance.relative, "The relative tolerance")
-      .Margin("--atol", o.tolerance.absolute, "The absolute tolerance");
+      .Differentiating(true)
+      .Evaluating();
   VerbFlags(app, o, Verb::kBench, "bench", "Measure load time, latency and peak memory")
       .Model()
       .Running()
+      .Differentiating(false)
       .Count("--runs", o.runs, 1, kMaxRuns, "Timed runs; by default, as many as take a second")
       .Switch("--profile", o.profile, "Also time each node and each op")
       .Text("--trace", "FILE.json", o.trace,

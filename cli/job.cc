@@ -180,6 +180,10 @@ Model OpenModel(const Options& options, std::vector<std::string> also_fed) {
   Selection selection{options.signature, std::move(also_fed), options.outputs};
   for (const auto& input : options.inputs) selection.inputs.push_back(input.name);
   std::erase(selection.inputs, "");
+  if (!options.of.empty()) {
+    selection.outputs = options.wrt;
+    selection.outputs.push_back(options.of);
+  }
   const Model whole = BlamingTheCall([&] { return Model::Load(options.model); });
   for (std::string& name : CutByShapes(whole, selection, options)) {
     selection.inputs.push_back(std::move(name));
@@ -214,14 +218,22 @@ Job Job::Prepare(const Options& options) {
   std::vector<NamedValue> feeds = MakeFeeds(model, options, archived);
 
   const Stopwatch planning;
-  Session session(tooling::FittedTo(model, feeds), {.threads = options.threads,
-                                                    .optimize = !options.no_optimize,
-                                                    .winograd = !options.no_winograd,
-                                                    .memory_limit = options.memory_limit});
+  Model fitted = tooling::FittedTo(model, feeds);
+  std::vector<Diagnostic> warnings;
+  if (!options.of.empty()) {
+    fitted = fitted.Gradient(options.of, options.wrt, {.order = options.order});
+    fitted = BlamingTheCall([&] { return fitted.Select({.outputs = options.outputs}); });
+    warnings = fitted.Check().diagnostics;
+    std::erase_if(warnings, [](const Diagnostic& d) { return d.code != "zero-gradient"; });
+  }
+  Session session(fitted, {.threads = options.threads,
+                           .optimize = !options.no_optimize,
+                           .winograd = !options.no_winograd,
+                           .memory_limit = options.memory_limit});
   load_ms += planning.milliseconds();
 
   if (feeds.empty()) RequireNoInputs(model);
-  return {std::move(session), std::move(feeds), options.timeout, load_ms};
+  return {std::move(session), std::move(feeds), options.timeout, load_ms, std::move(warnings)};
 }
 
 Outputs Job::Run() const {

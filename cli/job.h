@@ -41,6 +41,7 @@ struct Job {
   std::vector<NamedValue> feeds;
   std::optional<std::chrono::nanoseconds> timeout;
   double load_ms = 0;  // From the file to the session, without the time to make the feeds.
+  std::vector<Diagnostic> warnings = {};
 };
 
 }  // namespace frieze::cli

@@ -15,7 +15,7 @@
 
 namespace frieze::cli {
 
-enum class Verb { kInspect, kCheck, kDiff, kRun, kBench, kOps };
+enum class Verb { kInspect, kCheck, kDiff, kRun, kBench, kGrad, kOps };
 
 // A flag's NAME=VALUE. An empty name stands for the model's only input.
 template <class T>
@@ -51,6 +51,10 @@ struct Options {
   bool no_winograd = false;
   std::optional<std::chrono::nanoseconds> timeout = {};
   size_t memory_limit = 0;
+
+  std::string of = {};  // If not empty, what runs is its gradient.
+  std::vector<std::string> wrt = {};
+  int order = 1;
 
   std::string node = {};
   bool markdown = false;

@@ -83,7 +83,8 @@ Options AlsoAskingFor(const std::vector<NamedValue>& expected, Options options) 
 Result Run(const Options& options) {
   RefuseToOverwriteModel(options, "--save", options.save);
   const std::vector<NamedValue> expected = ReadExpected(options.expect);
-  const Outputs outputs = Job::Prepare(AlsoAskingFor(expected, options)).Run();
+  const Job job = Job::Prepare(AlsoAskingFor(expected, options));
+  const Outputs outputs = job.Run();
 
   Evaluation evaluation{.outputs = {outputs.begin(), outputs.end()},
                         .list_values = options.save.empty() && expected.empty(),
@@ -100,7 +101,7 @@ Result Run(const Options& options) {
     BlamingTheCall([&] { tooling::WriteNpz(options.save, evaluation.outputs); });
   }
 
-  Result result;
+  Result result = {.diagnostics = job.warnings};
   for (const NamedValue& wanted : expected) {
     const std::optional<std::string> difference =
         Difference({wanted.name, outputs[wanted.name]}, wanted, options.tolerance);

@@ -46,6 +46,7 @@ target_sources(api_test PRIVATE loaders/model_text.cc)
 # Against the shared library, as its users have it.
 frieze_tests(c_api Frieze::frieze)
 add_subdirectory(package)
+add_subdirectory(typed)
 
 find_package(nlohmann_json REQUIRED)
 frieze_tests(cli frieze_api absl::str_format absl::strings nlohmann_json::nlohmann_json)

@@ -13,10 +13,12 @@
 #include "frieze/custom_op.h"
 #include "frieze/dtype.h"
 #include "frieze/error.h"
+#include "frieze/graph.h"
 #include "frieze/model.h"
 #include "frieze/report.h"
 #include "frieze/session.h"
 #include "frieze/tensor.h"
+#include "frieze/typed.h"
 #include "frieze/value.h"
 
 #endif  // FRIEZE_FRIEZE_H_

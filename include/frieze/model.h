@@ -11,6 +11,7 @@
 
 #include "frieze/custom_op.h"
 #include "frieze/report.h"
+#include "frieze/tensor.h"
 
 namespace frieze {
 
@@ -21,6 +22,13 @@ struct Selection {
   std::vector<std::string> inputs = {};
   // Any tensors. Only what they need is loaded, checked and run.
   std::vector<std::string> outputs = {};
+};
+
+struct GradientOptions {
+  // 2 adds the outputs "grad2/NAME": the gradient of the sum of "grad/NAME", with respect to NAME.
+  int order = 1;
+  // If not empty, names a new input, in the shape of `of`, that weighs each element of its sum.
+  std::string seed = {};
 };
 
 // An immutable value, cheap to copy and safe on any thread. Its large weights stay in the file
@@ -44,6 +52,19 @@ class Model {
   FRIEZE_API Model WithSizes(const std::map<std::string, int64_t>& sizes) const;
   // Adds ops of your own. One takes the place of any other of its name, even if that is Frieze's.
   FRIEZE_API Model WithOps(std::vector<CustomOp> ops) const;
+
+  // A model whose outputs, "grad/NAME", are the gradients of the sum of the tensor `of`. Each of
+  // `wrt` is a float tensor: an input, a weight, or one in between. Select can ask for `of` too.
+  FRIEZE_API Model Gradient(const std::string& of, const std::vector<std::string>& wrt,
+                            const GradientOptions& options = {}) const;
+  // Turns weights into inputs. A run that does not feed one gets its stored value.
+  FRIEZE_API Model Unfreeze(const std::vector<std::string>& names) const;
+  // Turns inputs into weights with these values, which are copied.
+  FRIEZE_API Model Freeze(const std::map<std::string, Tensor>& values) const;
+
+  // Writes an ONNX file: of a graph that was built in code, or of an ONNX model with the weights
+  // that it now has. An op that cannot be written is refused by name, and no file is left.
+  FRIEZE_API void Save(const std::filesystem::path& path) const;
 
   // A conflict in the graph is reported, and not thrown.
   FRIEZE_API Report Check() const;

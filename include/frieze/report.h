@@ -68,7 +68,8 @@ struct Diagnostic {
   enum class Severity { kError, kWarning };
 
   Severity severity = Severity::kError;
-  // "conflict" or "unsupported"; or "declared-shape", "forced-size" or "shared-name".
+  // "conflict" or "unsupported"; or "declared-shape", "forced-size", "shared-name" or
+  // "zero-gradient".
   std::string code = {};
   std::string node = {};
   std::string message = {};

@@ -17,6 +17,9 @@ namespace frieze {
 
 using Shape = std::vector<int64_t>;
 
+template <class T, int64_t... kSizes>
+class TypedTensor;  // In frieze/typed.h.
+
 // A dense, row-major array. Copies of a Tensor share its elements; `Clone` copies them.
 class Tensor {
  public:
@@ -65,6 +68,13 @@ class Tensor {
     CheckDType(DTypeOf<T>());
     CheckOwned();
     return {static_cast<T*>(data_), static_cast<size_t>(size_)};
+  }
+
+  // This tensor with its dtype and shape in its type: `as<float, 1, 3, 224, 224>()`. Throws unless
+  // it has them.
+  template <class T, int64_t... kSizes>
+  TypedTensor<T, kSizes...> as() const {
+    return TypedTensor<T, kSizes...>(*this);
   }
 
   FRIEZE_API Tensor Clone() const;

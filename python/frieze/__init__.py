@@ -5,6 +5,7 @@
 """
 
 from frieze import _native
+from frieze import graph as graph
 from frieze._errors import (
     DeadlineError,
     Error,

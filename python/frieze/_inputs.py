@@ -63,9 +63,9 @@ def _value(value: Any, kind: str, dtype: str | None) -> Prepared:
 
 def _item(value: Any, dtype: str | None) -> Prepared:
     if isinstance(value, Mapping):
-        keys = _tensor(list(value), None if value else "int64")
-        return "map", [keys, _tensor(list(value.values()), dtype)]
-    return _tensor(value, dtype)
+        keys = as_tensor(list(value), None if value else "int64")
+        return "map", [keys, as_tensor(list(value.values()), dtype)]
+    return as_tensor(value, dtype)
 
 
 def _is_array(value: Any) -> bool:
@@ -81,7 +81,7 @@ def _zeros_and_ones(value: Any) -> Any:
     return value
 
 
-def _tensor(value: Any, dtype: str | None) -> NDArray[Any]:
+def as_tensor(value: Any, dtype: str | None) -> NDArray[Any]:
     """What has a dtype of its own keeps it. Python's own values take the model's."""
     if isinstance(value, np.ndarray):
         array = value

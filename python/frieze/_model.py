@@ -1,12 +1,15 @@
 """Models, and the loading of them."""
 
+import copy
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self
 
 from frieze import _native
 from frieze._errors import InvalidInputError, UnsupportedError
+from frieze._inputs import Feeder
 from frieze._report import Report, Size, ValueInfo
 from frieze._shapes import symbolic, whole
 
@@ -94,6 +97,34 @@ class Model:
         numbers = {name: whole(f'size "{name}"', size) for name, size in sizes.items()}
         return self._then("with_sizes", numbers)
 
+    def gradient(
+        self, of: str, wrt: Iterable[str], *, order: int = 1, seed: str | None = None
+    ) -> Self:
+        """A model whose outputs, "grad/NAME", are the gradients of the sum of the tensor `of`.
+
+        Each of `wrt` is an input, a weight, or a tensor in between. An `order` of 2 adds
+        "grad2/NAME", the gradient of the sum of "grad/NAME". `seed` names a new input, in the shape
+        of `of`, that weighs each element of the sum.
+        """
+        order = whole("order", order, bits=31)
+        model = self._then("gradient", of, names_of("wrt", wrt), order, seed or "")
+        warn_of_zero_gradients(model)
+        return model
+
+    def unfreeze(self, names: Iterable[str]) -> Self:
+        """Turns weights into inputs. A run that does not feed one gets its stored value."""
+        return self._then("unfreeze", names_of("names", names))
+
+    def freeze(self, values: Mapping[str, Any]) -> Self:
+        """Turns inputs into weights with these values, which are copied."""
+        feeder = Feeder(self.inputs, self._handle.canonical_name)
+        arrays = {name: copy.deepcopy(feeder.prepare(name, x)) for name, x in values.items()}
+        return self._then("freeze", arrays)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes an ONNX file: of a built graph, or of an ONNX model with the weights it now has."""
+        self._handle.save(_path(path))
+
     def check(self) -> Report:
         """Finds dtypes, shapes and the contract, and runs nothing. A conflict is not raised."""
         return Report._of(self._handle)
@@ -117,6 +148,12 @@ class Model:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self
+
+
+def warn_of_zero_gradients(model: Model) -> None:
+    for diagnostic in model.check().diagnostics:
+        if diagnostic.code == "zero-gradient":
+            warnings.warn(diagnostic.message, stacklevel=3)
 
 
 def _path(path: str | os.PathLike[str]) -> bytes:

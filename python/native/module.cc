@@ -14,6 +14,7 @@
 #include "api/nearest.h"
 #include "api/tooling.h"
 #include "cli/command.h"
+#include "python/native/graph.h"
 #include "python/native/interpreter.h"
 #include "python/native/values.h"
 
@@ -38,11 +39,7 @@ void Translate(const std::exception_ptr& thrown, void* /*payload*/) {
 
 nb::object Plain(const std::string& text) { return nb::cast(text); }
 
-nb::object Plain(const Size& size) {
-  if (size.value) return nb::cast(*size.value);
-  if (size.expression.empty()) return nb::none();
-  return Plain(size.expression);
-}
+nb::object Plain(const Size& size) { return ObjectOf(size); }
 
 template <class T>
 nb::object Plain(const std::vector<T>& items);
@@ -102,16 +99,9 @@ nb::object Listed(const Owner& owner) {
 
 // ---- Models.
 
-// A size is a number, or else a name; with neither it is left open.
-Model WithShapes(const Model& model,
-                 const std::map<std::string, std::vector<std::pair<int64_t, std::string>>>& given) {
+Model WithShapes(const Model& model, const std::map<std::string, GivenShape>& given) {
   std::map<std::string, std::vector<Size>> shapes;
-  for (const auto& [name, sizes] : given) {
-    std::vector<Size>& shape = shapes[name];
-    for (const auto& [number, symbol] : sizes) {
-      shape.push_back(number >= 0 ? Size(number) : Size(symbol));
-    }
-  }
+  for (const auto& [name, shape] : given) shapes[name] = SizesOf(shape);
   return model.WithShapes(shapes);
 }
 
@@ -156,6 +146,26 @@ void DefineModel(nb::module_& module) {
           Unlocking())
       .def("with_shapes", WithShapes, Unlocking())
       .def("with_sizes", &Model::WithSizes, Unlocking())
+      .def(
+          "gradient",
+          [](const Model& model, const std::string& of, const std::vector<std::string>& wrt,
+             int order, const std::string& seed) {
+            return model.Gradient(of, wrt, {order, seed});
+          },
+          Unlocking())
+      .def("unfreeze", &Model::Unfreeze, Unlocking())
+      .def("freeze",
+           [](const Model& model, const std::map<std::string, nb::object>& arrays) {
+             std::map<std::string, Tensor> values;
+             for (const auto& [name, array] : arrays) {
+               const Value value = ValueOf(name, array);
+               values[name] = value.tensor();
+             }
+             return model.Freeze(values);
+           })
+      .def(
+          "save", [](const Model& model, const std::string& path) { model.Save(path); },
+          Unlocking())
       .def("inputs", Listed<Model, &Model::inputs>)
       .def("outputs", Listed<Model, &Model::outputs>)
       .def("metadata", &Model::metadata, Unlocking())
@@ -275,6 +285,7 @@ void Define(nb::module_& module) {
   nb::register_exception_translator(Translate);
   DefineModel(module);
   DefineSession(module);
+  DefineGraph(module);
   module.attr("version") = FRIEZE_VERSION;
   module.def("command", Command, Unlocking());
   module.def("dlpack_bits", DlpackBits);

@@ -194,6 +194,20 @@ nb::object ObjectOf(const Value& value, std::span<const nb::object> buffers) {
   return items[0];
 }
 
+std::vector<Size> SizesOf(const GivenShape& shape) {
+  std::vector<Size> sizes;
+  for (const auto& [number, symbol] : shape) {
+    sizes.push_back(number >= 0 ? Size(number) : Size(symbol));
+  }
+  return sizes;
+}
+
+nb::object ObjectOf(const Size& size) {
+  if (size.value) return nb::cast(*size.value);
+  if (size.expression.empty()) return nb::none();
+  return nb::cast(size.expression);
+}
+
 nb::tuple DlpackBits(nb::handle exporter) {
   nb::ndarray<nb::ro, nb::device::cpu> tensor;
   const std::optional<DType> dtype = nb::try_cast(exporter, tensor, /*convert=*/false)

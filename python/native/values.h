@@ -30,6 +30,12 @@ OutputBuffer BufferOf(std::string name, nb::handle array);
 // arrays: a tensor that lies in one comes back as that array, or as a view of its start.
 nb::object ObjectOf(const Value& value, std::span<const nb::object> buffers = {});
 
+// A size is a number, or else a name; with neither it is left open. Python gives -1 for no number,
+// and gets an int, a str or None.
+using GivenShape = std::vector<std::pair<int64_t, std::string>>;
+std::vector<Size> SizesOf(const GivenShape& shape);
+nb::object ObjectOf(const Size& size);
+
 // DLPack's code for the dtype of `exporter`, and a view of its elements as unsigned integers.
 nb::tuple DlpackBits(nb::handle exporter);
 

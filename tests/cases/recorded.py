@@ -10,6 +10,7 @@ case.json, if there is one
     may_differ: the share of elements that may miss, for near ties in an arg-max.
     refusals: for each run that must be refused, regular expressions that the message must match.
     outputs: the tensors to ask for in such a run.
+    grad: the flags of `frieze grad`, if the outputs are gradients.
 """
 
 import json

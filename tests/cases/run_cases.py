@@ -44,7 +44,8 @@ def judge_run(program: Path, case: Case, run: str, flags: list[str]) -> Verdict:
     outputs = case.settings.get("outputs", []) if refusal else case.expected(run)
     with tempfile.TemporaryDirectory() as scratch:
         saved = Path(scratch, "out.npz")
-        command = [program, "run", case.model, "--inputs", case.inputs_file(run), "--save", saved]
+        verb = ["grad", *case.settings["grad"]] if "grad" in case.settings else ["run"]
+        command = [program, *verb, case.model, "--inputs", case.inputs_file(run), "--save", saved]
         words = [*map(str, command), *flags, *(f"--output={name}" for name in outputs)]
         try:
             done = subprocess.run(words, capture_output=True, timeout=SECONDS, check=False)

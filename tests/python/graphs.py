@@ -1,5 +1,6 @@
 """Small models for the tests, in ONNX's text syntax."""
 
+import os
 from pathlib import Path
 
 import frieze
@@ -45,3 +46,14 @@ def session(graph, **options):
 
 def identity(type_text):
     return session(f"g ({type_text} x) => ({type_text} y) {{y = Identity(x)}}")
+
+
+def run_by_peer(path, inputs):
+    """What ONNX Runtime makes of a file, which ONNX's checker must pass too."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    onnx.checker.check_model(path, full_check=True)
+    session = onnxruntime.InferenceSession(path)
+    names = [output.name for output in session.get_outputs()]
+    return dict(zip(names, session.run(names, inputs), strict=True))
