@@ -74,8 +74,10 @@ class Differentiated {
       for (const Port& port : *ports) graph_.AddOutput(port.name, port.edge);
     }
     Unwatch(graph_);
+    std::map<std::string, Weight> defaults = source.defaults;
+    for (const auto& [name, weight] : source.frozen) defaults.erase(name);
     return {.file = std::make_shared<GraphFile>(source.file, std::move(graph_), results_.size()),
-            .defaults = source.defaults,
+            .defaults = std::move(defaults),
             .warnings = std::move(warnings_)};
   }
 

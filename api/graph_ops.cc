@@ -116,6 +116,11 @@ Expr operator>(const Operand& a, const Operand& b) { return Apply(BinaryFn::kGre
 Expr operator>=(const Operand& a, const Operand& b) { return Apply(BinaryFn::kGreaterEqual, a, b); }
 
 Expr Where(const Expr& condition, const Operand& if_true, const Operand& if_false) {
+  if (if_true.held.index() != 0 && if_false.held.index() != 0) {
+    const auto is_real = [](const Operand& x) { return std::holds_alternative<double>(x.held); };
+    const Tensor zero(is_real(if_true) || is_real(if_false) ? DType::kFloat32 : DType::kInt64, {});
+    return Where(condition, Tensors(Draft::Of(condition).AddConstant(zero), if_true)[1], if_false);
+  }
   const std::vector<Expr> sides = Tensors(if_true, if_false);
   return Add(Select(), {condition, sides[0], sides[1]});
 }

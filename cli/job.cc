@@ -49,6 +49,18 @@ class Inputs {
   std::vector<ValueInfo> inputs_;
 };
 
+// Some ranks follow only from sizes, and a gradient needs them all.
+Model AtSizesOf(const Model& model, const std::vector<NamedValue>& feeds) {
+  const std::vector<ValueInfo> inputs = model.inputs();
+  std::map<std::string, std::vector<Size>> shapes;
+  for (const auto& [name, value] : feeds) {
+    if (value.kind() != ValueKind::kTensor || !Find(inputs, tooling::CanonicalName(model, name)))
+      continue;
+    shapes[name].assign(value.tensor().shape().begin(), value.tensor().shape().end());
+  }
+  return model.WithShapes(shapes);
+}
+
 // The tensors that --shape names, but for the outputs of `selection`.
 std::vector<std::string> CutByShapes(const Model& whole, const Selection& selection,
                                      const Options& options) {
@@ -221,7 +233,7 @@ Job Job::Prepare(const Options& options) {
   Model fitted = tooling::FittedTo(model, feeds);
   std::vector<Diagnostic> warnings;
   if (!options.of.empty()) {
-    fitted = fitted.Gradient(options.of, options.wrt, {.order = options.order});
+    fitted = AtSizesOf(fitted, feeds).Gradient(options.of, options.wrt, {.order = options.order});
     fitted = BlamingTheCall([&] { return fitted.Select({.outputs = options.outputs}); });
     warnings = fitted.Check().diagnostics;
     std::erase_if(warnings, [](const Diagnostic& d) { return d.code != "zero-gradient"; });

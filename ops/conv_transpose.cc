@@ -5,9 +5,12 @@
 #include "inference/binder.h"
 #include "inference/solver.h"
 #include "ops/backward.h"
+#include "ops/concat.h"
 #include "ops/conv_gradients.h"
 #include "ops/convolution.h"
+#include "ops/pad.h"
 #include "ops/products.h"
+#include "ops/shape_of.h"
 
 namespace frieze {
 namespace {
@@ -125,22 +128,41 @@ std::optional<Edges> ConvTranspose::Reorder(Builder& b, Ints order) const {
   return ReorderConvolution(op, layout, b, order);
 }
 
-void ConvTranspose::Gradient(Backward& g) const {
-  // The Conv must pad as this cuts, and have no position to spare.
-  const bool has_sizes = g.input(kSizesInput) != Edge::kNone;
-  bool inverts = sizes_invert_conv || !has_sizes;
-  const std::optional<Shape> w = Constants(*g.shape(g.x(1)));
-  for (int i = 0; !has_sizes && i + 2 < *g.rank(g.x()); ++i) {
-    const int64_t extra = output_padding.empty() ? 0 : output_padding[i];
-    const int64_t taps = w ? Convolution{.filter = filter}.Taps(*w)[i] : 1;
-    inverts &= window.padding == Padding::kExplicit
-                   ? extra < window.stride(i)
-                   : extra == 0 && (taps - 1) * window.dilation(i) + 1 >= window.stride(i);
+// The gradient of the output, with what was cut from it put back as zeros, and what was added cut.
+static Edge UncutGradient(const ConvTranspose& op, Backward& g) {
+  const bool has_sizes = g.input(ConvTranspose::kSizesInput) != Edge::kNone;
+  const auto size = [&](Edge x, int64_t axis) {
+    return g.Make(ShapeOf{.start = axis, .end = axis + 1}, {x});
+  };
+  Edges before, after;
+  std::vector<int64_t> axes;
+  for (int i = 0; i + 2 < *g.rank(g.x()); ++i) {
+    const int64_t axis = axes.emplace_back(FirstSpatialAxis(op.layout) + i);
+    const Wire taps = size(g.x(1), i + (op.filter.order == ConvFilter::kTapsLast ? 2 : 0));
+    const Wire excess = (size(g.x(), axis) - 1) * op.window.stride(i) +
+                        (taps - 1) * op.window.dilation(i) + 1 - size(g.y(), axis);
+    // As in PadBefore.
+    Wire total = excess + (op.output_padding.empty() ? 0 : op.output_padding[i]);
+    if (has_sizes) total = Max(total, 0);
+    const Wire half = Apply(BinaryFn::kFloorDiv, total, 2);
+    Wire cut = op.window.padding == Padding::kSameUpper ? half : total - half;
+    if (!has_sizes && op.window.padding == Padding::kExplicit) {
+      cut = {&g, g.AddInts({op.window.pad_before(i)})};
+    }
+    before.push_back(cut);
+    after.push_back(excess - cut);
   }
-  if (!inverts) return;
-  const Conv conv = {.window = window, .layout = layout, .filter = filter};
-  if (g.wants(0)) g.Give(0, g.Add(conv, {g.dy(), g.x(1)}));
-  if (g.wants(1)) g.Give(1, FilterGradient(g, conv, g.dy(), g.x(1), g.x(0)));
+  before.insert(before.end(), after.begin(), after.end());
+  return g.Add(Pad(), {g.dy(), g.Add(Concat{0}, before), Edge::kNone, g.AddInts(axes)});
+}
+
+void ConvTranspose::Gradient(Backward& g) const {
+  const Window unpadded = {.strides = window.strides, .dilations = window.dilations};
+  const Conv conv = {
+      .window = sizes_invert_conv ? window : unpadded, .layout = layout, .filter = filter};
+  const Edge dy = sizes_invert_conv ? g.dy() : UncutGradient(*this, g);
+  if (g.wants(0)) g.Give(0, g.Add(conv, {dy, g.x(1)}));
+  if (g.wants(1)) g.Give(1, FilterGradient(g, conv, dy, g.x(1), g.x(0)));
   GiveBiasGradient(g, layout);
 }
 

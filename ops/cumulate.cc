@@ -64,8 +64,19 @@ std::optional<Edges> SlidingSum::Reorder(Builder& b, Ints order) const {
 }
 
 void Cumulate::Gradient(Backward& g) const {
-  if (running != Running::kSum) return;
-  g.Give(0, g.Add(Cumulate{running, exclusive, !reverse}, {g.dy(), g.x(1)}));
+  const auto sum_back = [&](Wire terms) {
+    return g.Make(Cumulate{Running::kSum, exclusive, !reverse}, {terms, g.x(1)});
+  };
+  if (running == Running::kSum) g.Give(0, sum_back(g.dy()));
+  if (running != Running::kProd) return;
+  // The first 0 takes the products that it would be in if it were 1, and what follows it takes
+  // none.
+  const Wire is_zero = Equal(g.x(), 0);
+  const Wire zeros =
+      g.Make(Cumulate{Running::kSum, false, reverse}, {CastTo(DType::kInt64, is_zero), g.x(1)});
+  const Wire spared = g.Make(*this, {Where(is_zero & Equal(zeros, 1), 1, g.x()), g.x(1)});
+  g.Give(0, Where(is_zero & Equal(zeros, 1), sum_back(g.dy() * spared),
+                  sum_back(g.dy() * g.y()) / Where(is_zero, 1, g.x())));
 }
 
 void SlidingSum::Gradient(Backward& g) const {

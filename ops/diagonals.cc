@@ -4,6 +4,7 @@
 
 #include "inference/binder.h"
 #include "inference/solver.h"
+#include "ops/backward.h"
 #include "ops/indexing.h"
 
 namespace frieze {
@@ -126,6 +127,17 @@ void FromDiagonals::Rules(Solver& s) const {
 
 KernelOr FromDiagonals::Bind(Binder& b) const {
   return BandKernel(b.input_dtype(0), alignment, /*ground=*/4, /*source=*/0, /*packs=*/false);
+}
+
+void GetDiagonals::Gradient(Backward& g) const { g.GiveMoved({g.x(), g.x(1), g.AddInt(0)}); }
+
+void SetDiagonals::Gradient(Backward& g) const {
+  g.Give(0, g.Add(*this, {g.dy(), g.x(1), g.Zeros(g.x(2))}));
+  g.Give(2, g.Add(GetDiagonals{alignment}, {g.dy(), g.x(1), Like(g.x(), 0)}));
+}
+
+void FromDiagonals::Gradient(Backward& g) const {
+  g.Give(0, g.Add(GetDiagonals{alignment}, {g.dy(), g.x(1), Like(g.x(), 0)}));
 }
 
 }  // namespace frieze

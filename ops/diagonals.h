@@ -24,6 +24,7 @@ struct GetDiagonals {
   std::string_view name() const { return "GetDiagonals"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 // The inputs are matrices, k, and the packed band that takes the place of theirs.
@@ -33,6 +34,7 @@ struct SetDiagonals {
   std::string_view name() const { return "SetDiagonals"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 // Makes matrices. The inputs are a packed band, k, the numbers of rows and of columns, and the
@@ -43,6 +45,7 @@ struct FromDiagonals {
   std::string_view name() const { return "FromDiagonals"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 }  // namespace frieze

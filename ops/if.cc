@@ -114,7 +114,10 @@ static absl::StatusOr<Graph> BackwardBranch(Backward& g, const Graph& body) {
   const Edges outputs = emitter.Inline(body, arguments);
   for (int i = 0; i < g.output_count(); ++i) {
     if (!g.has_dy(i)) continue;
+    // Its sizes are those of whichever branch runs.
     seeds.push_back(add_input(g.dy(i)));
+    auto& shape = branch.input_type(std::ssize(branch.inputs()) - 1).shape;
+    if (shape) shape.emplace(shape->size());
     branch.AddOutput("", of.emplace_back(outputs[i]));
   }
   FRIEZE_ASSIGN(const Edges gradients, g.differentiate(branch, of, seeds, wrt));

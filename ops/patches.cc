@@ -7,6 +7,7 @@
 
 #include "inference/binder.h"
 #include "inference/solver.h"
+#include "ops/backward.h"
 
 namespace frieze {
 namespace {
@@ -198,5 +199,7 @@ KernelOr Dilation::Bind(Binder& b) const {
     });
   });
 }
+
+void ExtractPatches::Gradient(Backward& g) const { g.GiveMoved(); }
 
 }  // namespace frieze

@@ -21,6 +21,7 @@ struct ExtractPatches {
   std::string_view name() const { return "ExtractPatches"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  void Gradient(Backward& g) const;
 };
 
 // Adds patches [batch, channels * taps, positions] into pictures [batch, channels, spatial...]

@@ -253,7 +253,8 @@ void Reduce::Gradient(Backward& g) const {
     const Wire others = count(is_zero) - Where(is_zero, Like(x, 1), 0);
     const Wire of_zeros =
         Where(Equal(others, 0), 1, Where(Equal(others, 1), fold(Reducer::kSum, zero) - zero, 0));
-    return g.Give(0, dy * (fold(reducer, nonzero) / nonzero) * of_zeros);
+    const Wire wide = CastTo(DType::kFloat64, nonzero);  // The whole may not fit where a part does.
+    return g.Give(0, dy * CastTo(*g.dtype(x), fold(reducer, wide) / wide) * of_zeros);
   }
   // A NaN is the extreme of whatever it is among.
   const Wire is_extreme = Equal(x, kept) | Apply(UnaryFn::kIsNan, x);

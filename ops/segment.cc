@@ -131,10 +131,17 @@ KernelOr Bincount::Bind(Binder& b) const {
 }
 
 void Segment::Gradient(Backward& g) const {
-  if (combine != Combine::kAdd) return;
-  // A row of zeros goes first, for the slices that were dropped.
-  const Edge rows = g.Add(Pad(), {g.dy(), g.AddInts({1, 0}), Edge::kNone, g.AddInts({0})});
-  g.Give(0, g.Add(Gather(), {rows, Max(CastTo(DType::kInt64, g.x(1)), -1) + 1}));
+  const auto of_own_segment = [&](Edge each) {
+    // A row of zeros goes first, for the slices that were dropped.
+    const Edge rows = g.Add(Pad(), {each, g.AddInts({1, 0}), Edge::kNone, g.AddInts({0})});
+    return g.Make(Gather(), {rows, Max(g.x(1), -1) + 1});
+  };
+  if (combine == Combine::kAdd) g.Give(0, of_own_segment(g.dy()));
+  if (combine != Combine::kMax && combine != Combine::kMin) return;
+  const Wire is_extreme = Equal(g.x(), of_own_segment(g.y()));
+  const Wire ties =
+      g.Make(Segment{.ids = ids}, {Where(is_extreme, Like(g.x(), 1), 0), g.x(1), g.x(2)});
+  g.Give(0, Where(is_extreme, of_own_segment(g.dy() / Max(ties, 1)), 0));
 }
 
 }  // namespace frieze

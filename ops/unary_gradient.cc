@@ -48,7 +48,8 @@ std::optional<Wire> Chained(const Unary& op, Wire x, Wire y, Wire dy) {
     case kErf: return dy * (kErfSlope * Exp(-Square(x)));
     case kErfc: return dy * (-kErfSlope * Exp(-Square(x)));
     case kLeakyRelu: return Where(x > 0, dy, dy * op.alpha);
-    case kElu: return dy * Where(x > 0, op.beta, y + op.alpha * op.beta);
+    // As in TensorFlow, Selu takes the right side.
+    case kElu: return dy * Where(op.beta == 1 ? x > 0 : x >= 0, op.beta, y + op.alpha * op.beta);
     case kSigmoid: return dy * (y * (1 - y));
     case kSilu: return dy * (y + Sigmoid(x) * (1 - y));
     case kHardSigmoid: return in_ramp(y, dy * op.alpha);

@@ -7,9 +7,12 @@
 #include "inference/solver.h"
 #include "ops/backward.h"
 #include "ops/expand.h"
+#include "ops/quantize.h"
 #include "ops/reshape.h"
 #include "ops/shape_of.h"
 #include "passes/lower.h"
+#include "passes/rewrite.h"
+#include "passes/simplify.h"
 
 namespace frieze {
 namespace {
@@ -29,23 +32,44 @@ bool IsDiscrete(std::optional<DType> dtype) {
   return dtype && (IsInteger(*dtype) || dtype == DType::kBool || dtype == DType::kString);
 }
 
+// For each edge, whether it changes smoothly with `wrt`.
+std::vector<bool> Varying(const Graph& graph, const Facts& facts, const Edges& wrt) {
+  std::vector<bool> varies(graph.edge_count());
+  const auto does_vary = [&](Edge edge) { return edge != Edge::kNone && varies[Index(edge)]; };
+  for (const Edge edge : wrt) varies[Index(graph.Current(edge))] = true;
+  for (const Node& node : graph.nodes()) {
+    if (std::none_of(node.inputs.begin(), node.inputs.end(), does_vary)) continue;
+    for (const Edge output : node.outputs) varies[Index(output)] = !IsDiscrete(facts[output].dtype);
+  }
+  return varies;
+}
+
+// Its integers stand for floats, so the zero that rounding passes back would be no answer.
+absl::Status RefuseQuantising(const Graph& graph, const Facts& facts, const Edges& of,
+                              const Edges& wrt) {
+  const std::vector<bool> varies = Varying(graph, facts, wrt);
+  std::vector<bool> matters(graph.edge_count());
+  for (const Edge edge : of) matters[Index(graph.Current(edge))] = true;
+  for (auto node = graph.nodes().rbegin(); node != graph.nodes().rend(); ++node) {
+    const auto does_matter = [&](Edge edge) { return matters[Index(edge)]; };
+    if (std::none_of(node->outputs.begin(), node->outputs.end(), does_matter)) continue;
+    if (node->op.As<Quantize>() && varies[Index(node->inputs[0])]) {
+      return NotSupported(*node->origin, " has no gradient");
+    }
+    for (const Edge input : node->inputs) {
+      if (input != Edge::kNone) matters[Index(input)] = true;
+    }
+  }
+  return absl::OkStatus();
+}
+
 class Differentiation {
  public:
   Differentiation(Graph& graph, Analysis& analysis, const Edges& wrt)
       : graph_(graph),
         analysis_(analysis),
-        varies_(graph.edge_count()),
-        gradients_(graph.edge_count(), Edge::kNone) {
-    for (const Edge edge : wrt) varies_[Index(graph.Current(edge))] = true;
-    for (const Node& node : graph.nodes()) {
-      if (std::none_of(node.inputs.begin(), node.inputs.end(), [&](Edge e) { return Varies(e); })) {
-        continue;
-      }
-      for (const Edge output : node.outputs) {
-        varies_[Index(output)] = !IsDiscrete(analysis.facts()[output].dtype);
-      }
-    }
-  }
+        varies_(Varying(graph, analysis.facts(), wrt)),
+        gradients_(graph.edge_count(), Edge::kNone) {}
 
   void Seed(Edge of, Edge seed) {
     if (!Varies(of)) return;
@@ -65,8 +89,8 @@ class Differentiation {
       return absl::OkStatus();
     }
     Backward g(Builder(graph_, analysis_, node), dy, wanted, Differentiate);
-    g.failure = CheckOperands(g);
-    if (g.failure.ok()) node.op.Gradient(g);
+    FRIEZE_TRY(CheckOperands(g));
+    node.op.Gradient(g);
     FRIEZE_TRY(Prefixed(g.failure, *node.origin, " has no gradient: "));
     for (int i = 0; i < std::ssize(wanted); ++i) {
       if (!wanted[i]) continue;
@@ -86,17 +110,33 @@ class Differentiation {
   bool Varies(Edge edge) const { return edge != Edge::kNone && varies_[Index(edge)]; }
 
   // Rules count on these.
-  static absl::Status CheckOperands(const Backward& g) {
-    if (g.node().op.As<Unsupported>()) return NotSupported("it is unsupported");
+  absl::Status CheckOperands(const Backward& g) const {
+    const Origin& origin = *g.node().origin;
     for (const Edge input : g.inputs()) {
       if (input == Edge::kNone) continue;
-      if (g.dtype(input) && IsComplex(*g.dtype(input))) return NotSupported("it is complex");
-      if (g.rank(input) && g.dtype(input)) continue;
-      return NotSupported("it reads ", Quoted{g.graph().name(input)},
-                          ", which is not a tensor of known rank; give the model's inputs shapes");
+      if (!g.rank(input) || !g.dtype(input)) return BlameUnknownRank(g, input);
+      if (IsComplex(*g.dtype(input)))
+        return NotSupported(origin, " has no gradient: it is complex");
     }
-    if (g.rank(g.output(0)) || !g.node().bodies.empty()) return absl::OkStatus();
-    return NotSupported("it does not give a tensor of known rank");
+    const bool is_known = g.rank(g.output(0)) || !g.node().bodies.empty();
+    return is_known ? absl::OkStatus() : BlameUnknownRank(g, g.output(0));
+  }
+
+  // Goes back to where the rank was lost.
+  absl::Status BlameUnknownRank(const Builder& b, Edge edge) const {
+    const auto is_unknown = [&](Edge each) { return each != Edge::kNone && !b.rank(each); };
+    while (const Node* node = graph_.producer(edge)) {
+      if (node->op.As<Unsupported>()) {
+        return NotSupported(*node->origin, " has no gradient: it is unsupported");
+      }
+      const auto earlier = std::find_if(node->inputs.begin(), node->inputs.end(), is_unknown);
+      if (earlier == node->inputs.end()) {
+        return NotSupported(*node->origin, " has no gradient: it does not give a tensor of known ",
+                            "rank. It may if the inputs' sizes are fixed");
+      }
+      edge = *earlier;
+    }
+    return NotSupported("a gradient needs the shape of input ", Quoted{graph_.name(edge)});
   }
 
   void Accumulate(Builder& b, Edge edge, Edge term) {
@@ -133,6 +173,8 @@ EdgesOr Differentiate(Graph& graph, const Edges& of, const Edges& seeds, const E
   // With no assumptions, since the result is a model, and must take whatever sizes this one does.
   Analysis analysis(graph, Stance::kStrict);
   FRIEZE_TRY(analysis.status());
+  Rewrite(graph, analysis, InlineKnownBranch);
+  FRIEZE_TRY(RefuseQuantising(graph, analysis.facts(), of, wrt));
   FRIEZE_TRY(Lower(graph, analysis));
 
   const std::vector<Node> nodes = graph.nodes();

@@ -9,17 +9,15 @@
 #include "ops/transpose.h"
 
 namespace frieze {
-namespace {
 
 std::optional<Edges> InlineKnownBranch(Builder& b) {
+  if (!b.node().op.As<If>()) return std::nullopt;
   const std::optional<Tensor> selector = b.tensor(b.input(0));
   if (!selector) return std::nullopt;
   const absl::StatusOr<int> picked = If::Pick(*selector, std::ssize(b.node().bodies));
   if (!picked.ok()) return std::nullopt;
   return b.Inline(*b.node().bodies[*picked], {b.inputs().begin() + 1, b.inputs().end()});
 }
-
-}  // namespace
 
 std::optional<std::vector<int64_t>> TransposeOrder(const Builder& b, const Node* node) {
   const Transpose* op = node ? node->op.As<Transpose>() : nullptr;

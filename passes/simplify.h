@@ -30,6 +30,9 @@ class Simplifier {
   std::map<std::pair<Edge, std::vector<int64_t>>, Edge> transposes_;
 };
 
+// The side that an If takes, if the solver knows which.
+std::optional<Edges> InlineKnownBranch(Builder& b);
+
 // The order of a Transpose of known rank that has it as an attribute, as all that can do once they
 // are simplified. Empty for any other node, or none.
 std::optional<std::vector<int64_t>> TransposeOrder(const Builder& b, const Node* node);

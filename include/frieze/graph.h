@@ -112,6 +112,7 @@ FRIEZE_API Expr operator<(const Operand& a, const Operand& b);
 FRIEZE_API Expr operator<=(const Operand& a, const Operand& b);
 FRIEZE_API Expr operator>(const Operand& a, const Operand& b);
 FRIEZE_API Expr operator>=(const Operand& a, const Operand& b);
+// Between two numbers it gives float32, or int64 if both are integers.
 FRIEZE_API Expr Where(const Expr& condition, const Operand& if_true, const Operand& if_false);
 
 FRIEZE_API Expr operator-(const Expr& x);

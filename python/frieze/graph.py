@@ -248,6 +248,10 @@ def minimum(a: Any, b: Any) -> Expr:
 
 
 def where(condition: Expr, if_true: Any, if_false: Any) -> Expr:
+    """Between two numbers it gives float32, or int64 if both are integers."""
+    if not isinstance(if_true, Expr) and not isinstance(if_false, Expr):
+        is_real = isinstance(if_true, int) and isinstance(if_false, float)
+        if_true = _tensor(condition)._builder.constant(float(if_true) if is_real else if_true)
     a, b = _operands(if_true, if_false)
     return a._next(_tensor(condition)._handle.where(a._handle, b._handle))
 

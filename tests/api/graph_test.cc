@@ -31,6 +31,7 @@ TEST_F(GraphTest, NumbersTakeTheDtypeBesideThem) {
   EXPECT_THAT(Values(1 - x * 2 + 0.5), ElementsAre(-0.5, -8.5, -8.5, -6.5, -2.5, 1.5));
   EXPECT_THAT(Values(Cast(-x, DType::kInt32) / 2U), ElementsAre(0, -2, -2, -2, -1, 0));
   EXPECT_THAT(Values(Where(x >= 4, 9, Pow(x, 2))), ElementsAre(1, 9, 9, 9, 4, 0));
+  EXPECT_THAT(Values(Where(x == 5, 1, 0.5)), ElementsAre(0.5, 1, 1, 0.5, 0.5, 0.5));
   EXPECT_THAT(Failure([&] { Cast(x, DType::kInt8) + 200; }), HasSubstr("int8 cannot hold 200"));
   EXPECT_THAT(Failure([&] { Maximum(1, 2); }), HasSubstr("must be a tensor"));
 }

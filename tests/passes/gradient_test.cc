@@ -16,6 +16,7 @@
 #include "ops/conv.h"
 #include "ops/conv_transpose.h"
 #include "ops/cumulate.h"
+#include "ops/diagonals.h"
 #include "ops/einsum.h"
 #include "ops/expand.h"
 #include "ops/gather.h"
@@ -24,7 +25,9 @@
 #include "ops/matmul.h"
 #include "ops/norms.h"
 #include "ops/pad.h"
+#include "ops/patches.h"
 #include "ops/pool.h"
+#include "ops/quantize.h"
 #include "ops/reduce.h"
 #include "ops/reshape.h"
 #include "ops/resize.h"
@@ -209,6 +212,7 @@ TEST(Gradient, OfReductions) {
     Check(Reduce{.reducer = reducer, .empty_means_all = true}, {"[A,2]"});
   }
   Check(Cumulate{Running::kSum, true}, {"[A,H]", "i64 1"});
+  Check(Cumulate{Running::kProd, true, true}, {"[A,H]", "i64 1"}, {.least = 0.5});
   Check(SlidingSum{1, 2, 1}, {"[A,H]"});
   Check(TopK{0}, {"[H,A]", "i64 [2]"}, {.outputs = 2});
 }
@@ -222,6 +226,12 @@ TEST(Gradient, AtTiesAndZerosIsTensorFlows) {
               Yields("f32 [[0,6,0],[0,0,0],[15,6,10]]"));
   EXPECT_THAT(GradientOf(Binary{BinaryFn::kPow}, {"f32 [0,0,-2]", "f32 [0,2,3]"}),
               Yields("f32 [0,0,12]"));
+  EXPECT_THAT(GradientOf(Reduce{Reducer::kProd}, {"f32 [1e30,1e20,1e-20,1e-20]", "i32 0"}),
+              Yields("f32 [1e-20,1e-10,1e30,1e30]"));
+  // x + xy + xyz + xyzw
+  EXPECT_THAT(GradientOf(Cumulate{Running::kProd}, {"f32 [2,0,3,0]", "i32 0"}),
+              Yields("f32 [1,8,0,0]"));
+  EXPECT_THAT(GradientOf(Unary{UnaryFn::kElu, 2, 3}, {"f32 [0]"}), Yields("f32 [3]"));
   EXPECT_THAT(GradientOf(Unary{UnaryFn::kRelu}, {"f32 [-1,0,1]"}), Yields("f32 [0,0,1]"));
   EXPECT_THAT(GradientOf(Reduce{Reducer::kMean}, {"f32[0,2]", "i32 1"}), Yields("f32[0,2]"));
 }
@@ -229,7 +239,9 @@ TEST(Gradient, AtTiesAndZerosIsTensorFlows) {
 TEST(Gradient, IsNeverZeroForWantOfARule) {
   EXPECT_THAT(GradientOf(Unary{UnaryFn::kLgamma}, {"f32 [1]"}),
               Fails("node (Lgamma) has no gradient"));
-  EXPECT_THAT(GradientOf(Cumulate{Running::kProd}, {"f32 [1]", "i32 0"}), Fails("has no gradient"));
+  EXPECT_THAT(GradientOf(Cumulate{Running::kLogSumExp}, {"f32 [1]", "i32 0"}),
+              Fails("has no gradient"));
+  EXPECT_THAT(GradientOf(Quantize(), {"f32 [1]", "f32 2"}), Fails("(Quantize) has no gradient"));
   EXPECT_THAT(GradientOf(Identity{.on_gradient = Identity::kRefuse}, {"f32 [1]"}),
               Fails("has no gradient"));
 }
@@ -275,7 +287,13 @@ TEST(Gradient, OfOpsThatIndex) {
     Check(ScatterNd{combine}, {"[H,2]", "i64 [[3],[0]]", "[2,2]"});
     Check(ScatterElements{0, combine}, {"[H,2]", "i64 [[3,0]]", "[1,2]"});
   }
-  Check(Segment{.ids = Segment::Ids::kNegativeDropped}, {"[3,A]", "i64 [1,-2,1]", "i64 3"});
+  for (const Combine combine : {Combine::kAdd, Combine::kMax, Combine::kMin}) {
+    Check(Segment{combine, Segment::Ids::kNegativeDropped}, {"[4,A]", "i64 [1,-2,1,0]", "i64 2"});
+  }
+  Check(GetDiagonals(), {"[A,3,4]", "i32 [-1,1]", "f64 0"});
+  Check(SetDiagonals(), {"[3,4]", "i32 1", "[3]"});
+  Check(FromDiagonals(), {"[A,3]", "i32 0", "i32 -1", "i32 -1", "f64 0"});
+  Check(ExtractPatches{{2, 3}}, {"[A,H,W,2]"});
 }
 
 TEST(Gradient, OfMatrixProducts) {
@@ -304,6 +322,11 @@ TEST(Gradient, OfConvolutions) {
   Check(ConvTranspose{padded}, {"[A,3,H,W]", "[3,2,3,2]", "[2]"});
   Check(ConvTranspose{.window = {.strides = {2}}, .output_padding = {1}}, {"[A,2,B]", "[2,3,3]"});
   Check(ConvTranspose{same}, {"[A,2,B,C]", "[2,1,3,4]"});
+  Check(ConvTranspose{same}, {"[A,2,B,C]", "[2,1,1,2]"});
+  Check(ConvTranspose{.window = {.dilations = {3}}, .output_padding = {2}}, {"[A,2,B]", "[2,3,2]"});
+  for (const char* sizes : {"i64 [6]", "i64 [8]"}) {
+    Check(ConvTranspose{{.strides = {2}}}, {"[A,2,3]", "[2,1,3]", "-", "-", "-", "-", sizes});
+  }
 }
 
 TEST(Gradient, OfPoolsAndResizes) {

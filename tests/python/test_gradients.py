@@ -53,6 +53,16 @@ def test_through_the_branch_that_is_taken():
     assert run(gradient, c=False, x=[1, 5]) == {"grad/x": [2, 10], "grad/w": 0}
 
 
+def test_a_branch_that_the_shapes_rule_out_may_hold_anything():
+    model = graphs.model("""g (float[N, 2] x) => (float[N, 2] y) <int64[1] two = {2}> {
+      width = Shape <start = 1> (x)
+      c = Equal(width, two)
+      y = If <then_branch = t () => (float[] a) { a = Mul(x, x) },
+              else_branch = e () => (float[] b) { b = Det(x) }> (c)
+    }""")
+    assert run(model.gradient("y", ["x"]), x=X) == {"grad/x": (2 * X).tolist()}
+
+
 def test_what_cannot_be_differentiated():
     with pytest.raises(frieze.UnsupportedError, match=r"\(Loop\) has no gradient"):
         graphs.model(graphs.LOOP).gradient("y", ["x"])
@@ -75,6 +85,8 @@ def test_weights_thaw_and_freeze():
     w[:] = 9
     for model in (frozen, pickle.loads(pickle.dumps(frozen)), frozen.unfreeze(["w"])):
         assert run(model, x=X) == {"y": [[2], [20]]}
+    again = frozen.gradient("y", ["x"]).unfreeze(["w"])
+    assert run(again, x=X, w=[[5], [6]]) == {"grad/x": [[5, 6], [5, 6]]}
     with pytest.raises(frieze.InvalidInputError, match="no input"):
         run(frozen, x=X, w=w)
     with pytest.raises(frieze.InvalidInputError, match="shape"):

@@ -55,6 +55,7 @@ def test_choices_and_rearrangements(agrees):
     agrees(graph.maximum, np.maximum(A, B))
     agrees(lambda a, _: graph.minimum(3, -a), np.minimum(3, -A))
     agrees(lambda a, b: graph.where(a > b, a, 0), np.where(A > B, A, 0))
+    agrees(lambda a, b: graph.where(a > b, 1, 0.5), np.where(A > B, 1, np.float32(0.5)))
     agrees(lambda a, _: a.reshape([3, -1]).transpose(), A.reshape(3, -1).T)
     agrees(lambda a, _: a.astype(np.int32) / 2, A.astype(np.int32) / 2)
     agrees(lambda a, _: a.astype("int64").mean(), A.astype(np.int64).mean())

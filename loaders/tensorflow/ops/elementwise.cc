@@ -27,29 +27,29 @@ absl::Status LoadDivNoNan(NodeReader& node) {
   return node.Return(Where(is_zero, 0, x / Where(is_zero, 1, y)));
 }
 
-// `value`, but 0 wherever `factor` is, even in place of NaN.
-absl::Status ReturnUnlessZero(NodeReader& node, Wire factor, Wire value) {
-  return node.Return(Where(Equal(factor, 0), 0, value));
+// factor * f(x), but 0 wherever the factor is, even in place of NaN. Only an x that would spoil
+// that 0 is put aside, so that the factor keeps its gradient.
+absl::Status ReturnGuardedProduct(NodeReader& node, Wire factor, Wire x, Wire (*f)(Wire)) {
+  const Wire spoils = Equal(factor, 0) & ~Equal(factor * f(x), 0);
+  return node.Return(factor * f(Where(spoils, 1, x)));
 }
 
 absl::Status LoadMulNoNan(NodeReader& node) {
-  const Wire x = Input(node, 0), y = Input(node, 1);
-  return ReturnUnlessZero(node, y, x * y);
+  return ReturnGuardedProduct(node, Input(node, 1), Input(node, 0), [](Wire x) { return x; });
 }
 
 absl::Status LoadXlogy(NodeReader& node) {
-  const Wire x = Input(node, 0), y = Input(node, 1);
-  return ReturnUnlessZero(node, x, x * Log(y));
+  return ReturnGuardedProduct(node, Input(node, 0), Input(node, 1), Log);
 }
 
 absl::Status LoadXlog1py(NodeReader& node) {
-  const Wire x = Input(node, 0), y = Input(node, 1);
-  return ReturnUnlessZero(node, x, x * Apply(kLog1p, y));
+  return ReturnGuardedProduct(node, Input(node, 0), Input(node, 1),
+                              [](Wire y) { return Apply(kLog1p, y); });
 }
 
 absl::Status LoadXdivy(NodeReader& node) {
   const Wire x = Input(node, 0), y = Input(node, 1);
-  return ReturnUnlessZero(node, x, x / y);
+  return node.Return(Where(Equal(x, 0), 0, x / y));
 }
 
 absl::Status LoadApproximateEqual(NodeReader& node) {

@@ -11,6 +11,7 @@
 #include "ops/compose.h"
 #include "ops/generate.h"
 #include "ops/reduce.h"
+#include "ops/reshape.h"
 #include "ops/shape_of.h"
 
 namespace frieze::tensorflow {
@@ -63,6 +64,11 @@ Wire RoundAway(Wire x) {
 // The largest factor that keeps `end` within `code`, which is any if they differ in sign.
 Wire FactorFor(Wire code, Wire end, Wire any) { return Where(code * end > 0, code / end, any); }
 
+// TensorFlow trains through these ops by a convention, which differentiating them would not give.
+absl::Status ReturnRounded(NodeReader& node, Wire y) {
+  return node.Emit(Identity{.on_gradient = Identity::kRefuse}, {y});
+}
+
 // ---- FakeQuant: the range is nudged so that zero has a code.
 
 absl::Status EmitFakeQuant(NodeReader& node, Bounds range, bool divides) {
@@ -76,7 +82,7 @@ absl::Status EmitFakeQuant(NodeReader& node, Bounds range, bool divides) {
   const Wire shifted = nudged.Clamp(Input(node, 0)) - nudged.low;
   const Wire code = divides ? shifted / step : shifted * factor;
   const Wire y = RoundUp(code - RoundUp(-nudged.low * factor)) * step;
-  return node.Return(Where(Equal(range.low, 0) & Equal(range.high, 0), 0, y));
+  return ReturnRounded(node, Where(Equal(range.low, 0) & Equal(range.high, 0), 0, y));
 }
 
 absl::Status LoadFakeQuantWithArgs(NodeReader& node) {
@@ -139,7 +145,7 @@ absl::Status EmitRoundTrip(NodeReader& node, Bounds given, Edge bits, bool usual
                          Where(low_binds, codes.high * step, range.high)};
   const auto round = node.Choice<Wire (*)(Wire)>(
       "round_mode", {{"HALF_TO_EVEN", RoundToEven}, {"HALF_UP", RoundUp}}, "HALF_TO_EVEN");
-  return node.Return(round((is_given ? fitted.Clamp(x) : x) * Min(by_low, by_high)) * step);
+  return ReturnRounded(node, round((is_given ? fitted.Clamp(x) : x) * Min(by_low, by_high)) * step);
 }
 
 absl::Status LoadRoundTripV1(NodeReader& node) {
