@@ -11,6 +11,7 @@
 #include "api/output_buffers.h"
 #include "api/session_state.h"
 #include "core/budget.h"
+#include "core/presence.h"
 #include "core/subnormals.h"
 
 namespace frieze {
@@ -106,22 +107,27 @@ Session::State::State(const Model& model, const SessionOptions& options)
   }
 }
 
+std::optional<int> Session::State::Position(const std::string& name) const {
+  auto found = positions_.find(name);
+  if (found == positions_.end()) found = positions_.find(canonical_(name));
+  return found == positions_.end() ? std::nullopt : std::optional(found->second);
+}
+
 absl::StatusOr<Session::State::Feeds> Session::State::Arrange(
     const std::vector<NamedValue>& feeds) const {
   const std::vector<Port>& ports = program_->inputs();
   Feeds values(ports.size());
   for (const NamedValue& feed : feeds) {
-    auto found = positions_.find(feed.name);
-    if (found == positions_.end()) found = positions_.find(canonical_(feed.name));
-    if (found == positions_.end()) {
+    const std::optional<int> position = Position(feed.name);
+    if (!position) {
       const std::string hint = Suggestion(feed.name, Names(ports));
       return InvalidInput(
           "the session has no input ", Quoted{feed.name},
           hint.empty() ? "; to feed another tensor, name it in Model::Select" : hint);
     }
-    if (found->second < 0) continue;
-    if (values[found->second]) return InvalidInput("input ", Quoted{feed.name}, " is given twice");
-    values[found->second] = &feed.value;
+    if (*position < 0) continue;
+    if (values[*position]) return InvalidInput("input ", Quoted{feed.name}, " is given twice");
+    values[*position] = &feed.value;
   }
   for (const auto& [position, value] : defaults_) {
     if (!values[position]) values[position] = &value;
@@ -161,6 +167,7 @@ RunContext Session::State::NextContext(const RunOptions& options) const {
 
 Outputs Session::State::Run(const std::vector<NamedValue>& inputs,
                             const RunOptions& options) const {
+  const Presence presence;
   const SubnormalMode mode(flushes_subnormals_);
   absl::InlinedVector<size_t, 16> picked;
   for (const std::string& name : options.outputs) picked.push_back(OrThrow(FindOutput(name)));

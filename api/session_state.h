@@ -22,6 +22,8 @@ class Session::State {
   const Program& program() const { return *program_; }
   const Workers& workers() const { return workers_; }
 
+  // Among the program's inputs; -1 for an input that the outputs do not need.
+  std::optional<int> Position(const std::string& name) const;
   // The feeds in the order of the program's inputs.
   using Feeds = absl::InlinedVector<const Value*, 16>;
   absl::StatusOr<Feeds> Arrange(const std::vector<NamedValue>& feeds) const;
@@ -40,7 +42,6 @@ class Session::State {
   std::optional<uint64_t> seed_;
   mutable std::atomic<uint64_t> seeded_runs_ = 0;
   std::unique_ptr<const Program> program_;
-  // The position of each input; -1 for one that the outputs do not need.
   absl::flat_hash_map<std::string, int> positions_;
   std::map<size_t, Value> defaults_;  // By position.
 };

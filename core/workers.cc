@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "core/memory.h"
+#include "core/presence.h"
 #include "core/run_context.h"
 #include "core/shapes.h"
 #include "core/subnormals.h"
@@ -59,9 +60,12 @@ class Pool {
     return instance.compare_exchange_strong(pool, fresh.get()) ? *fresh.release() : *pool;
   }
 
-  // Returns false, having done nothing, if another loop has the pool.
+  std::atomic<int>& callers() { return callers_; }
+
+  // Returns false, having done nothing, if another loop has the pool, or no processor is free.
   bool TryRun(int workers, int64_t tasks, Task task) {
-    if (busy_.exchange(true, std::memory_order_acquire)) return false;
+    workers = std::min(workers, FreeSeats());
+    if (workers < 2 || busy_.exchange(true, std::memory_order_acquire)) return false;
     StartThreads(workers);
     task_ = &task;
     workers_ = workers;
@@ -92,6 +96,11 @@ class Pool {
     int64_t end = 0;
   };
 
+  // For one caller and its helpers.
+  int FreeSeats() const {
+    return static_cast<int>(seats_.size()) + 1 - callers_.load(std::memory_order_relaxed);
+  }
+
   void StartThreads(int workers) {
     try {
       for (; threads_ < workers; ++threads_) std::thread(&Pool::Serve, this, threads_).detach();
@@ -104,10 +113,10 @@ class Pool {
     std::atomic<int>& state = seats_[worker].state;
     while (true) {
       int expected = kIdle;
-      if (!SpinUntil([&] { return state.load(std::memory_order_relaxed) == kInvited; }) &&
-          state.compare_exchange_strong(expected, kAsleep)) {
-        state.wait(kAsleep);
-      }
+      SpinUntil([&] {
+        return state.load(std::memory_order_relaxed) == kInvited || worker >= FreeSeats();
+      });
+      if (state.compare_exchange_strong(expected, kAsleep)) state.wait(kAsleep);
       expected = kInvited;
       if (!state.compare_exchange_strong(expected, kWorking)) continue;
       const SubnormalMode mode(flushes_);
@@ -140,7 +149,8 @@ class Pool {
   }
 
   std::vector<Seat> seats_ = std::vector<Seat>(AvailableProcessors());
-  std::atomic<bool> busy_ = false;
+  alignas(kAlignment) std::atomic<int> callers_ = 0;
+  alignas(kAlignment) std::atomic<bool> busy_ = false;
   int threads_ = 1;  // Seat 0 is the caller's.
   int workers_ = 0;
   bool flushes_ = false;
@@ -150,8 +160,10 @@ class Pool {
   std::exception_ptr failure_;
 };
 
+thread_local int solitudes = 0;
+
 void Loop(int workers, int64_t tasks, Task task) {
-  if (workers > 1 && Pool::Get().TryRun(workers, tasks, task)) return;
+  if (workers > 1 && solitudes == 0 && Pool::Get().TryRun(workers, tasks, task)) return;
   for (int64_t index = 0; index < tasks; ++index) task(index, 0);
 }
 
@@ -179,6 +191,14 @@ int AvailableProcessors() {
   }();
   return kCount;
 }
+
+Presence::Presence() : count_(Pool::Get().callers()) {
+  count_.fetch_add(1, std::memory_order_relaxed);
+}
+
+Solitude::Solitude() { ++solitudes; }
+
+Solitude::~Solitude() { --solitudes; }
 
 Workers::Workers(int threads)
     : count_(threads > 0 ? std::min(threads, AvailableProcessors()) : AvailableProcessors()) {}
