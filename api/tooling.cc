@@ -94,6 +94,12 @@ Model FittedTo(const Model& model, const std::vector<NamedValue>& feeds) {
 
 int ThreadCount(const Session& session) { return SessionAccess::state(session).workers().count(); }
 
+int ProcessorCount() { return AvailableProcessors(); }
+
+bool Takes(const Session& session, const std::string& input) {
+  return SessionAccess::state(session).Position(input).has_value();
+}
+
 std::string_view Isa() { return OrThrow(kernels::SettleIsa()); }
 
 std::vector<NodeTime> Profile(const Session& session, const std::vector<NamedValue>& inputs,

@@ -89,6 +89,10 @@ std::vector<Difference> Diff(const Model& before, const Model& after);
 // ---- Sessions.
 
 int ThreadCount(const Session& session);
+int ProcessorCount();  // Those that this process may use.
+
+// Whether Run takes an input of this name, if only to ignore it.
+bool Takes(const Session& session, const std::string& input);
 
 // The kernels' instruction set: "avx512", "avx2", "neon" or "portable".
 std::string_view Isa();

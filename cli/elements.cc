@@ -3,7 +3,6 @@
 #include <charconv>
 #include <cmath>
 
-#include "api/tooling.h"
 #include "cli/text.h"
 
 namespace frieze::cli {
@@ -25,17 +24,6 @@ std::string Spell(Complex auto number) {
 }
 
 }  // namespace
-
-DType NativeDType(DType dtype) {
-  if (dtype >= DType::kInt4 && dtype <= DType::kUInt2) return DType::kInt8;
-  const bool is_half = dtype == DType::kFloat16 || dtype == DType::kBFloat16;
-  return is_half || dtype > DType::kString ? DType::kFloat32 : dtype;
-}
-
-Tensor Native(const Tensor& tensor) {
-  const DType dtype = NativeDType(tensor.dtype());
-  return dtype == tensor.dtype() ? tensor : tooling::Converted(tensor, dtype);
-}
 
 std::string ElementText(const Tensor& tensor, int64_t index) {
   std::string text;

@@ -1,35 +1,19 @@
-// A tensor's elements, whatever its dtype.
+// A tensor's elements as text.
 
 #ifndef FRIEZE_CLI_ELEMENTS_H_
 #define FRIEZE_CLI_ELEMENTS_H_
 
-#include <complex>
+#include <cstdint>
 #include <string>
-#include <type_traits>
 
-#include "frieze/tensor.h"
+#include "api/elements.h"
 
 namespace frieze::cli {
 
-// The dtype itself; or for one that C++ lacks, float32 or int8, which holds all its numbers.
-DType NativeDType(DType dtype);
-Tensor Native(const Tensor& tensor);
-
-template <class T>
-concept Complex = std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>>;
-
-template <class... T, class Visit>
-void VisitAsOneOf(const Tensor& tensor, const Visit& visit) {
-  ((tensor.dtype() == DTypeOf<T>() ? visit(tensor.values<T>()) : void()), ...);
-}
-
-// Calls `visit` with a span of the elements of Native(tensor).
-template <class Visit>
-void VisitElements(const Tensor& tensor, const Visit& visit) {
-  VisitAsOneOf<bool, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t,
-               float, double, std::complex<float>, std::complex<double>, std::string>(
-      Native(tensor), visit);
-}
+using tooling::Complex;
+using tooling::Native;
+using tooling::NativeDType;
+using tooling::VisitElements;
 
 // In the fewest digits that give it back; a string is quoted. The dtype should be native.
 std::string ElementText(const Tensor& tensor, int64_t index);

@@ -16,6 +16,8 @@
 //   void Gradient(Backward&) const;
 //       Gives the gradients of its inputs, from those of its outputs. See ops/backward.h. An op
 //       that is lowered needs none.
+//   Reading Reads(const Builder&, int input, int axis) const;
+//       Whether that axis can hold a batch. An op that is pointwise or lowered needs none.
 //   static constexpr Traits kTraits;
 //
 // `Op` holds any such struct, and is what a node carries.
@@ -54,6 +56,19 @@ struct Traits {
   bool root = false;
 };
 
+// What an op does along one axis of one input. passes/rows.h proves from these that the rows of a
+// batch do not affect one another.
+enum class Reading : uint8_t {
+  kTogether,   // Nothing is promised.
+  kApart,      // If the axis is in the outputs at its full size, each position was treated alone.
+  kReshaped,   // Output 0 has the input's elements, in order.
+  kShapeOnly,  // The elements are not read.
+  kSizes,      // The input settles the shape of output 0, and nothing else.
+  kRepeats,    // The same, and that shape is filled with copies of input 0.
+};
+
+constexpr Reading ApartIf(bool is) { return is ? Reading::kApart : Reading::kTogether; }
+
 class Op;
 
 template <class T>
@@ -83,6 +98,9 @@ class Op {
   EdgesOr Lower(Builder& b) const { return held_->Lower(b); }
   std::optional<Edges> Reorder(Builder& b, Ints order) const { return held_->Reorder(b, order); }
   void Gradient(Backward& g) const { held_->Gradient(g); }
+  Reading Reads(const Builder& b, int input, int axis) const {
+    return held_->Reads(b, input, axis);
+  }
 
  private:
   // The base says what an op without each hook does.
@@ -98,6 +116,7 @@ class Op {
     virtual EdgesOr Lower(Builder& b) const;
     virtual std::optional<Edges> Reorder(Builder& b, Ints order) const;
     virtual void Gradient(Backward& g) const = 0;
+    virtual Reading Reads(const Builder& b, int input, int axis) const = 0;
   };
 
   template <class T>
@@ -129,6 +148,10 @@ class Op {
     }
     void Gradient(Backward& g) const override {
       if constexpr (requires { &T::Gradient; }) op_.Gradient(g);
+    }
+    Reading Reads(const Builder& b, int input, int axis) const override {
+      if constexpr (requires { &T::Reads; }) return op_.Reads(b, input, axis);
+      return ApartIf(traits().pointwise);
     }
 
    private:

@@ -1,5 +1,7 @@
 #include "inference/builder.h"
 
+#include <algorithm>
+
 #include "core/tensors.h"
 #include "inference/analysis.h"
 
@@ -32,6 +34,12 @@ std::optional<std::vector<int64_t>> Builder::ints(Edge edge) const {
   if (!known) return std::nullopt;
   absl::StatusOr<std::vector<int64_t>> values = ToInts(*known);
   return values.ok() ? std::optional(*std::move(values)) : std::nullopt;
+}
+
+bool Builder::MayList(Edge axes, int axis) const {
+  const std::optional<std::vector<int64_t>> listed = ints(axes);
+  const auto is_it = [&](int64_t each) { return WrapAxis(each, *rank(input(0))) == axis; };
+  return !listed || std::any_of(listed->begin(), listed->end(), is_it);
 }
 
 void Builder::Replace(const Edges& edges) {

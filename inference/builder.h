@@ -36,6 +36,8 @@ class Builder : public Emitter {
   // The value of a small tensor.
   std::optional<Tensor> tensor(Edge edge) const;
   std::optional<std::vector<int64_t>> ints(Edge edge) const;
+  // Whether a list of the axes of input 0, whose rank is known, has this one or is unknown.
+  bool MayList(Edge axes, int axis) const;
 
   // Makes the readers of the node's outputs read `edges` instead.
   void Replace(const Edges& edges);

@@ -70,4 +70,12 @@ void Triangle::Gradient(Backward& g) const { g.Give(0, g.Add(*this, {g.dy(), g.i
 
 void Band::Gradient(Backward& g) const { g.Give(0, g.Add(*this, {g.dy(), g.x(1), g.x(2)})); }
 
+Reading Triangle::Reads(const Builder& b, int input, int axis) const {
+  return ApartIf(input == 0 && axis + 2 < b.rank(b.input(0)));
+}
+
+Reading Band::Reads(const Builder& b, int input, int axis) const {
+  return ApartIf(input == 0 && axis + 2 < b.rank(b.input(0)));
+}
+
 }  // namespace frieze

@@ -17,6 +17,7 @@ struct Triangle {
   std::string_view name() const { return "Triangle"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& b, int input, int axis) const;
   void Gradient(Backward& g) const;
 };
 
@@ -26,6 +27,7 @@ struct Band {
   std::string_view name() const { return "Band"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& b, int input, int axis) const;
   void Gradient(Backward& g) const;
 };
 

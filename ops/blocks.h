@@ -27,6 +27,7 @@ struct DepthToSpace {
   std::string_view name() const { return "DepthToSpace"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& /*b*/, int /*input*/, int axis) const { return ApartIf(axis == 0); }
   void Gradient(Backward& g) const;
   std::optional<Edges> Reorder(Builder& b, Ints order) const;
 };
@@ -38,6 +39,7 @@ struct SpaceToDepth {
   std::string_view name() const { return "SpaceToDepth"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& /*b*/, int /*input*/, int axis) const { return ApartIf(axis == 0); }
   void Gradient(Backward& g) const;
   std::optional<Edges> Reorder(Builder& b, Ints order) const;
 };

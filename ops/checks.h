@@ -18,6 +18,7 @@ struct EnsureShape {
   std::string_view name() const { return "EnsureShape"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& /*b*/) const { return Kernel::View(); }
+  Reading Reads(const Builder& /*b*/, int /*input*/, int /*axis*/) const { return Reading::kApart; }
   void Gradient(Backward& g) const;
 };
 

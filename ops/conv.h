@@ -42,6 +42,9 @@ struct Conv {
   std::string_view name() const { return "Conv"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& /*b*/, int input, int axis) const {
+    return ApartIf(input == 0 && axis == 0);
+  }
   void Gradient(Backward& g) const;
   std::optional<Edges> Reorder(Builder& b, Ints order) const;
 };

@@ -42,6 +42,9 @@ struct ConvTranspose {
   std::string_view name() const { return "ConvTranspose"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& /*b*/, int input, int axis) const {
+    return input == kSizesInput ? Reading::kSizes : ApartIf(input == 0 && axis == 0);
+  }
   void Gradient(Backward& g) const;
   std::optional<Edges> Reorder(Builder& b, Ints order) const;
 };

@@ -83,4 +83,12 @@ void SlidingSum::Gradient(Backward& g) const {
   g.Give(0, g.Add(SlidingSum{axis, after, before}, {g.dy()}));
 }
 
+Reading Cumulate::Reads(const Builder& b, int input, int axis) const {
+  return ApartIf(input == 0 && !b.MayList(b.input(1), axis));
+}
+
+Reading SlidingSum::Reads(const Builder& b, int /*input*/, int along) const {
+  return ApartIf(along != WrapAxis(axis, *b.rank(b.input(0))));
+}
+
 }  // namespace frieze

@@ -16,6 +16,9 @@ struct Expand {
   std::string_view name() const { return "Expand"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& /*b*/, int input, int /*axis*/) const {
+    return input == 0 ? Reading::kApart : Reading::kRepeats;
+  }
   void Gradient(Backward& g) const;
 };
 
@@ -24,6 +27,9 @@ struct Tile {
   std::string_view name() const { return "Tile"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& /*b*/, int input, int /*axis*/) const {
+    return input == 0 ? Reading::kApart : Reading::kRepeats;
+  }
   void Gradient(Backward& g) const;
 };
 

@@ -53,6 +53,7 @@ class TreeEnsemble {
   std::string_view name() const { return "TreeEnsemble"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& /*b*/, int /*input*/, int axis) const { return ApartIf(axis == 0); }
 
  private:
   class Packed;

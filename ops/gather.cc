@@ -155,4 +155,15 @@ void GatherElements::Gradient(Backward& g) const { g.GiveMoved(); }
 
 void GatherNd::Gradient(Backward& g) const { g.GiveMoved(); }
 
+Reading Gather::Reads(const Builder& b, int input, int axis) const {
+  if (input != 0) return ApartIf(input == 1);
+  return ApartIf(b.input(2) == Edge::kNone ? axis != 0 : !b.MayList(b.input(2), axis));
+}
+
+Reading GatherElements::Reads(const Builder& b, int input, int along) const {
+  if (along == WrapAxis(axis, *b.rank(b.input(input)))) return ApartIf(input == 1);
+  const std::optional<Dims> x = b.shape(b.input(0)), indices = b.shape(b.input(1));
+  return ApartIf(x && indices && Same((*x)[along], (*indices)[along]));
+}
+
 }  // namespace frieze

@@ -24,6 +24,7 @@ struct Gather {
   std::string_view name() const { return "Gather"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& b, int input, int axis) const;
   void Gradient(Backward& g) const;
   std::optional<Edges> Reorder(Builder& b, Ints order) const;
 
@@ -39,6 +40,7 @@ struct GatherElements {
   std::string_view name() const { return "GatherElements"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& b, int input, int along) const;
   void Gradient(Backward& g) const;
 };
 

@@ -19,6 +19,7 @@ struct FillLike {
   std::string_view name() const { return ones ? "OnesLike" : "ZerosLike"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& /*b*/, int /*input*/, int /*axis*/) const { return Reading::kApart; }
   void Gradient(Backward& g) const;
 };
 

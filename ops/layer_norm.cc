@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "inference/binder.h"
+#include "inference/builder.h"
 #include "inference/solver.h"
 #include "kernels/normalize.h"
 #include "kernels/pointwise.h"
@@ -139,6 +140,10 @@ void LayerNorm::Gradient(Backward& g) const {
   if (g.has_dy(1) && !rms) dx = dx + as_x(g.dy(1)) / length;
   if (g.has_dy(2)) dx = dx - normal * (as_x(g.dy(2)) * Square(inverse_deviation) / length);
   g.Give(0, dx);
+}
+
+Reading LayerNorm::Reads(const Builder& b, int input, int along) const {
+  return ApartIf(input == 0 && along < WrapAxis(axis, *b.rank(b.input(0))));
 }
 
 }  // namespace frieze

@@ -22,6 +22,7 @@ struct LayerNorm {
   std::string_view name() const { return rms ? "RmsNorm" : "LayerNorm"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& b, int input, int along) const;
   void Gradient(Backward& g) const;
 };
 

@@ -37,6 +37,7 @@ struct MatMul {
   std::string_view name() const { return "MatMul"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& /*b*/, int /*input*/, int /*axis*/) const { return Reading::kApart; }
   void Gradient(Backward& g) const;
 };
 

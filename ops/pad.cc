@@ -210,4 +210,10 @@ void CenterCropPad::Gradient(Backward& g) const { g.GiveMoved(); }
 
 void Roll::Gradient(Backward& g) const { g.GiveMoved(); }
 
+Reading Pad::Reads(const Builder& b, int input, int /*axis*/) const {
+  const std::optional<std::vector<int64_t>> widths = b.ints(b.input(1));
+  const auto crops = [](int64_t width) { return width < 0; };
+  return ApartIf(input == 0 && widths && std::none_of(widths->begin(), widths->end(), crops));
+}
+
 }  // namespace frieze

@@ -25,6 +25,7 @@ struct Pad {
   std::string_view name() const { return "Pad"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& b, int input, int axis) const;
   void Gradient(Backward& g) const;
   std::optional<Edges> Reorder(Builder& b, Ints order) const;
 };

@@ -35,6 +35,9 @@ struct Pool {
   std::string_view name() const;
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& /*b*/, int input, int axis) const {
+    return ApartIf(input == 0 && axis == 0);
+  }
   void Gradient(Backward& g) const;
   std::optional<Edges> Reorder(Builder& b, Ints order) const;
 };

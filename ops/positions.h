@@ -19,6 +19,7 @@ struct OneHot {
   std::string_view name() const { return "OneHot"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& /*b*/, int input, int /*axis*/) const { return ApartIf(input == 0); }
 };
 
 // The coordinates of the elements that are not zero, false or empty, in row-major order.

@@ -148,4 +148,10 @@ KernelOr Recurrent::Bind(Binder& b) const {
   });
 }
 
+Reading Recurrent::Reads(const Builder& /*b*/, int input, int axis) const {
+  if (input == kLengths) return Reading::kApart;
+  const bool has_batch = input == 0 || input == kFirstH || input == kFirstC;
+  return ApartIf(has_batch && axis == (cell.batch_first ? 0 : 1));
+}
+
 }  // namespace frieze

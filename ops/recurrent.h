@@ -30,6 +30,7 @@ struct Recurrent {
   std::string_view name() const;
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& b, int input, int axis) const;
 };
 
 }  // namespace frieze

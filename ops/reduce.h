@@ -25,6 +25,7 @@ struct Reduce {
   std::string_view name() const;
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& /*b*/, int input, int /*axis*/) const { return ApartIf(input == 0); }
   void Gradient(Backward& g) const;
   std::optional<Edges> Reorder(Builder& b, Ints order) const;
 };
@@ -41,6 +42,7 @@ struct ArgReduce {
   std::string_view name() const { return extreme == Extreme::kLargest ? "ArgMax" : "ArgMin"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& /*b*/, int input, int /*axis*/) const { return ApartIf(input == 0); }
   std::optional<Edges> Reorder(Builder& b, Ints order) const;
 };
 

@@ -33,6 +33,9 @@ struct Reshape {
   std::string_view name() const { return "Reshape"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& /*b*/) const { return Kernel::View(); }
+  Reading Reads(const Builder& /*b*/, int input, int /*axis*/) const {
+    return input == 0 ? Reading::kReshaped : Reading::kSizes;
+  }
   void Gradient(Backward& g) const;
 };
 
@@ -43,6 +46,9 @@ struct Flatten {
   std::string_view name() const { return "Flatten"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& /*b*/) const { return Kernel::View(); }
+  Reading Reads(const Builder& /*b*/, int input, int /*axis*/) const {
+    return input == 0 ? Reading::kReshaped : Reading::kTogether;
+  }
   void Gradient(Backward& g) const;
 };
 
@@ -51,6 +57,9 @@ struct Squeeze {
   std::string_view name() const { return "Squeeze"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& /*b*/) const { return Kernel::View(); }
+  Reading Reads(const Builder& /*b*/, int input, int /*axis*/) const {
+    return input == 0 ? Reading::kReshaped : Reading::kTogether;
+  }
   void Gradient(Backward& g) const;
 };
 
@@ -59,6 +68,9 @@ struct Unsqueeze {
   std::string_view name() const { return "Unsqueeze"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& /*b*/) const { return Kernel::View(); }
+  Reading Reads(const Builder& /*b*/, int input, int /*axis*/) const {
+    return input == 0 ? Reading::kReshaped : Reading::kTogether;
+  }
   void Gradient(Backward& g) const;
 };
 

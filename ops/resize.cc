@@ -175,4 +175,15 @@ void Resize::Gradient(Backward& g) const {
   Spread{op, [op](Setup& setup) { return ResizeTaps(op, setup); }}.GiveAsGradient(g);
 }
 
+Reading Resize::Reads(const Builder& b, int input, int axis) const {
+  if (input == kSizes && fit == Fit::kStretch) return Reading::kSizes;
+  const bool shifts = sampling.alignment == Alignment::kRegion ||
+                      sampling.alignment == Alignment::kCentersUnshifted;
+  const bool is_resized =
+      axes.empty() || std::count(axes.begin(), axes.end(), 0) +
+                              std::count(axes.begin(), axes.end(), -*b.rank(b.input(0))) >
+                          0;
+  return ApartIf(input == 0 && axis == 0 && !(shifts && is_resized));
+}
+
 }  // namespace frieze

@@ -35,6 +35,7 @@ struct Resize {
   std::string_view name() const { return "Resize"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& b, int input, int axis) const;
   void Gradient(Backward& g) const;
   std::optional<Edges> Reorder(Builder& b, Ints order) const;
 };

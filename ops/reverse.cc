@@ -86,4 +86,8 @@ void Reverse::Gradient(Backward& g) const { g.Give(0, g.Add(*this, {g.dy(), g.x(
 
 void ReverseSequence::Gradient(Backward& g) const { g.Give(0, g.Add(*this, {g.dy(), g.x(1)})); }
 
+Reading Reverse::Reads(const Builder& b, int input, int axis) const {
+  return ApartIf(input == 0 && !by_mask && !b.MayList(b.input(1), axis));
+}
+
 }  // namespace frieze

@@ -15,6 +15,7 @@ struct Reverse {
   std::string_view name() const { return "Reverse"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& b, int input, int axis) const;
   void Gradient(Backward& g) const;
 };
 

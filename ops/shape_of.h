@@ -19,6 +19,9 @@ struct ShapeOf {
   std::string_view name() const { return "Shape"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& /*b*/, int /*input*/, int /*axis*/) const {
+    return Reading::kShapeOnly;
+  }
 };
 
 // The number of elements, as a scalar. A tensor's rank is the SizeOf its ShapeOf.
@@ -28,6 +31,9 @@ struct SizeOf {
   std::string_view name() const { return "Size"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& /*b*/, int /*input*/, int /*axis*/) const {
+    return Reading::kShapeOnly;
+  }
 };
 
 }  // namespace frieze

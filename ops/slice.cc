@@ -127,6 +127,11 @@ void FollowCounting(Solver& s, const Dim& start, const Dim& length, const Dim& s
   });
 }
 
+// A slice that goes forwards and keeps an axis's size takes all of it, in order.
+bool AreForwards(const std::optional<std::vector<int64_t>>& steps) {
+  return steps && std::all_of(steps->begin(), steps->end(), [](int64_t step) { return step > 0; });
+}
+
 }  // namespace
 
 void Slice::Rules(Solver& s) const {
@@ -238,5 +243,20 @@ KernelOr StridedSlice::Bind(Binder& b) const {
 void Slice::Gradient(Backward& g) const { g.GiveMoved(); }
 
 void StridedSlice::Gradient(Backward& g) const { g.GiveMoved(); }
+
+Reading Slice::Reads(const Builder& b, int input, int axis) const {
+  if (input != 0) return Reading::kTogether;
+  if (b.input(4) == Edge::kNone) return Reading::kApart;
+  const bool is_sliced = b.input(3) == Edge::kNone || b.MayList(b.input(3), axis);
+  return ApartIf(!is_sliced || AreForwards(b.ints(b.input(4))));
+}
+
+Reading StridedSlice::Reads(const Builder& b, int input, int axis) const {
+  std::optional<std::vector<int64_t>> steps = b.ints(b.input(3));
+  if (steps && axis == 0 && new_axis_mask == 0 && std::ssize(*steps) <= b.rank(b.input(0))) {
+    steps->resize(1, 1);  // Only the first entry can be about the first axis.
+  }
+  return ApartIf(input == 0 && AreForwards(steps));
+}
 
 }  // namespace frieze

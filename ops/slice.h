@@ -24,6 +24,7 @@ struct Slice {
   std::string_view name() const { return "Slice"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& b, int input, int axis) const;
   void Gradient(Backward& g) const;
   std::optional<Edges> Reorder(Builder& b, Ints order) const;
 };
@@ -40,6 +41,7 @@ struct StridedSlice {
   std::string_view name() const { return "StridedSlice"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& b, int input, int axis) const;
   void Gradient(Backward& g) const;
 };
 

@@ -47,4 +47,9 @@ void Softmax::Gradient(Backward& g) const {
   g.Give(0, log ? dy - Exp(y) * g.Sum(dy, axes) : y * (dy - g.Sum(dy * y, axes)));
 }
 
+Reading Softmax::Reads(const Builder& b, int /*input*/, int along) const {
+  const int first = WrapAxis(axis, *b.rank(b.input(0)));
+  return ApartIf(along < first || (along > first && !flatten));
+}
+
 }  // namespace frieze

@@ -17,6 +17,7 @@ struct Softmax {
   std::string_view name() const { return log ? "LogSoftmax" : "Softmax"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& b, int input, int along) const;
   void Gradient(Backward& g) const;
   std::optional<Edges> Reorder(Builder& b, Ints order) const;
 };

@@ -18,6 +18,9 @@ struct SquaredDistances {
   std::string_view name() const { return "SquaredDistances"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& /*b*/, int input, int axis) const {
+    return ApartIf(input == 0 && axis == 0);
+  }
 };
 
 // The inputs are the kernel's values [N, vectors], the coefficients [classes - 1, vectors] and the
@@ -29,6 +32,9 @@ struct VoteByPairs {
   std::string_view name() const { return "VoteByPairs"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& /*b*/, int input, int axis) const {
+    return ApartIf(input == 0 && axis == 0);
+  }
 };
 
 // The probabilities [N, classes] that best fit those of the first of each pair, [N, pairs], by the
@@ -40,6 +46,9 @@ struct CouplePairs {
   std::string_view name() const { return "CouplePairs"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& /*b*/, int input, int axis) const {
+    return ApartIf(input == 0 && axis == 0);
+  }
 };
 
 }  // namespace frieze

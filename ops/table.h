@@ -26,6 +26,7 @@ struct FindInTable {
   std::string_view name() const { return "FindInTable"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& /*b*/, int input, int /*axis*/) const { return ApartIf(input == 1); }
 };
 
 // FindInTable, from strings to integers or the other way, as input 0 has it. Inputs 1 and 2 are the

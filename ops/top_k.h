@@ -19,6 +19,7 @@ struct TopK {
   std::string_view name() const { return "TopK"; }
   void Rules(Solver& s) const;
   KernelOr Bind(Binder& b) const;
+  Reading Reads(const Builder& /*b*/, int input, int /*axis*/) const { return ApartIf(input == 0); }
   void Gradient(Backward& g) const;
 };
 
