@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "api/batching.h"
 #include "api/front_end.h"
 #include "api/tooling.h"
 #include "cli/html.h"
@@ -51,6 +52,7 @@ Result Check(const Options& options) {
 
   // Past a conflict, the shapes are not to be built on.
   const bool sound = checked.report.ok;
+  if (sound) checked.batch_obstacle = tooling::RowProof(model).obstacle();
   if (sound && !options.accepts.empty()) {
     checked.range = options.accepts;
     checked.acceptance = BlamingTheCall([&] { return tooling::Accepts(model, options.accepts); });

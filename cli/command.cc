@@ -34,6 +34,8 @@ Result Perform(const Options& options) {
       return Run(options);
     case Verb::kBench:
       return Bench(options);
+    case Verb::kServe:
+      return Serve(options);
     case Verb::kOps:
       break;
   }

@@ -79,24 +79,37 @@ class VerbFlags {
                [&o = options_](const std::string& path) { o.input_archives.push_back(path); });
     Switch("--random", options_.random, "Seeded random values for the inputs not given");
     Pictures(options_.picture);
-    Count("--threads", options_.threads, 0, kMaxThreads, "The most threads; by default, all");
-    Switch("--no-optimize", options_.no_optimize, "Run node by node, as the file has it");
-    Switch("--no-winograd", options_.no_winograd, "Compute all convolutions directly: slower");
-    Once("--timeout", "TIME", "Stop a run after this long: 200ms, 1.5s, 2m",
-         [&o = options_](const std::string& text) {
-           absl::Duration time;
-           if (!absl::ParseDuration(text, &time) || time < absl::ZeroDuration()) {
-             throw WrongCall("--timeout takes a time with its unit, as 200ms, not " + Quote(text));
-           }
-           o.timeout = absl::ToChronoNanoseconds(std::min(time, kMaxTimeout));
-         });
-    Once("--memory-limit", "SIZE", "Refuse a run that needs more, weights aside: 512M, 2G",
-         [&o = options_](const std::string& text) {
-           const std::optional<size_t> bytes = tooling::ParseBytes(text);
-           if (!bytes) throw WrongCall("--memory-limit takes a size, as 512M, not " + Quote(text));
-           o.memory_limit = *bytes;
-         });
-    return *this;
+    return Planning().Time("--timeout", options_.timeout,
+                           "Stop a run after this long: 200ms, 1.5s, 2m");
+  }
+
+  VerbFlags& Planning() {
+    return Count("--threads", options_.threads, 0, kMaxThreads, "The most threads; by default, all")
+        .Switch("--no-optimize", options_.no_optimize, "Run node by node, as the file has it")
+        .Switch("--no-winograd", options_.no_winograd, "Compute all convolutions directly: slower")
+        .Bytes("--memory-limit", options_.memory_limit,
+               "Refuse a run that needs more, weights aside: 512M, 2G");
+  }
+
+  VerbFlags& Serving(server::Settings& s) {
+    constexpr int kMany = 1'000'000;
+    return Text("--name", "NAME", s.name, "A single model's name; by default, from its path")
+        .Text("--host", "ADDRESS", s.host, "Where to listen; by default 127.0.0.1")
+        .Count("--port", s.port, 0, 65535, "By default 8000; 0 is any that is free")
+        .Text("--token-file", "FILE", options_.token_file,
+              "Require this bearer token; or set FRIEZE_TOKEN")
+        .Switch("--log-requests", options_.log_requests, "Print a line of JSON for each request")
+        .Time("--poll", s.poll, "How often to look for new versions; by default 1s, and 0 is never")
+        .Count("--max-batch", s.max_batch, 1, kMany, "The most rows in a batch; by default 8")
+        .Time("--batch-wait", s.batch_wait, "How long to wait for a batch to fill; by default 0")
+        .Time("--timeout", s.timeout, "The time to queue and run, and then 504; by default 60s")
+        .Count("--max-queue", s.max_queue, 0, kMany,
+               "Requests that may wait for one model, and then 503; by default 128")
+        .Bytes("--max-body", s.max_body, "The largest body, decompressed; by default 256M")
+        .Count("--max-json-depth", s.max_json_depth, 1, 1000, "By default 64")
+        .Count("--max-connections", s.max_connections, 1, kMany, "By default 1024")
+        .Time("--client-timeout", s.client_timeout,
+              "How long to bear with a slow or idle client; by default 30s");
   }
 
   VerbFlags& Evaluating() {
@@ -143,6 +156,27 @@ class VerbFlags {
         throw WrongCall(absl::StrFormat("%s takes a whole number from %d to %d, not %s", flag,
                                         least, most, Quote(text)));
       }
+    });
+    return *this;
+  }
+
+  // `value` is a duration, or an optional one.
+  VerbFlags& Time(const char* flag, auto& value, const char* about) {
+    Once(flag, "TIME", about, [flag, &value](const std::string& text) {
+      absl::Duration time;
+      if (!absl::ParseDuration(text, &time) || time < absl::ZeroDuration()) {
+        throw WrongCall(flag + (" takes a time with its unit, as 200ms, not " + Quote(text)));
+      }
+      value = absl::ToChronoNanoseconds(std::min(time, kMaxTimeout));
+    });
+    return *this;
+  }
+
+  VerbFlags& Bytes(const char* flag, size_t& value, const char* about) {
+    Once(flag, "SIZE", about, [flag, &value](const std::string& text) {
+      const std::optional<size_t> bytes = tooling::ParseBytes(text);
+      if (!bytes) throw WrongCall(flag + (" takes a size, as 512M, not " + Quote(text)));
+      value = *bytes;
     });
     return *this;
   }
@@ -220,6 +254,11 @@ void DeclareVerbs(CLI::App& app, Options& o) {
       .Switch("--profile", o.profile, "Also time each node and each op")
       .Text("--trace", "FILE.json", o.trace,
             "Profile, and write the nodes' times as a Chrome trace");
+  VerbFlags(app, o, Verb::kServe, "serve", "Answer Triton's and TensorFlow Serving's HTTP clients")
+      .File("PATH", o.model, "A model, or a folder of them laid out as NAME/VERSION/")
+      .Selecting()
+      .Serving(o.server)
+      .Planning();
   VerbFlags(app, o, Verb::kOps, "ops", "List the supported operators, by format")
       .Switch("--markdown", o.markdown, "Print them as a page of the manual");
 }

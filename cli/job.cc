@@ -203,6 +203,13 @@ Model OpenModel(const Options& options, std::vector<std::string> also_fed) {
   return Shaped(BlamingTheCall([&] { return whole.Select(selection); }), options);
 }
 
+SessionOptions SessionOptionsOf(const Options& options) {
+  return {.threads = options.threads,
+          .optimize = !options.no_optimize,
+          .winograd = !options.no_winograd,
+          .memory_limit = options.memory_limit};
+}
+
 void RefuseToOverwriteModel(const Options& options, const char* flag, const std::string& target) {
   const std::filesystem::path model = options.model;
   for (const auto& own : {model, model / "saved_model.pb", model / "saved_model.pbtxt"}) {
@@ -238,10 +245,7 @@ Job Job::Prepare(const Options& options) {
     warnings = fitted.Check().diagnostics;
     std::erase_if(warnings, [](const Diagnostic& d) { return d.code != "zero-gradient"; });
   }
-  Session session(fitted, {.threads = options.threads,
-                           .optimize = !options.no_optimize,
-                           .winograd = !options.no_winograd,
-                           .memory_limit = options.memory_limit});
+  Session session(fitted, SessionOptionsOf(options));
   load_ms += planning.milliseconds();
 
   if (feeds.empty()) RequireNoInputs(model);

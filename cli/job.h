@@ -28,6 +28,8 @@ class Stopwatch {
 // --input and --shape name, and at `also_fed`; but the shape of an output only constrains it.
 Model OpenModel(const Options& options, std::vector<std::string> also_fed = {});
 
+SessionOptions SessionOptionsOf(const Options& options);
+
 // Throws WrongCall if `target`, which `flag` names to be written, is the model's own file.
 void RefuseToOverwriteModel(const Options& options, const char* flag, const std::string& target);
 

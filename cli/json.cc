@@ -1,37 +1,19 @@
 #include "cli/json.h"
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 
+#include "api/report_json.h"
 #include "cli/elements.h"
 
 namespace frieze::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using tooling::Json;
+using tooling::OneLine;
+using tooling::ToJson;
 
 template <class Item>
 Json ToJson(const std::vector<Item>& items);
-
-Json ToJson(const Size& size) {
-  if (size.value) return *size.value;
-  return size.expression.empty() ? Json() : Json(size.expression);
-}
-
-Json ToJson(const ValueInfo& info) {
-  return {{"name", info.name},
-          {"kind", Name(info.kind)},
-          {"dtype", info.dtype ? Json(Name(*info.dtype)) : Json()},
-          {"shape", info.shape ? ToJson(*info.shape) : Json()}};
-}
-
-Json ToJson(const Constraint& constraint) {
-  return {{"condition", constraint.condition}, {"nodes", constraint.nodes}};
-}
-
-Json ToJson(const ValueConstraint& range) {
-  return {{"input", range.input}, {"min", range.min}, {"max", range.max}, {"nodes", range.nodes}};
-}
 
 Json ToJson(const tooling::Acceptance& acceptance) {
   if (acceptance.verdict == tooling::Acceptance::kProved) return {{"verdict", "proved"}};
@@ -167,6 +149,7 @@ void Add(Json& json, const Checked& checked) {
   json["assumptions"] = ToJson(report.assumptions);
   json["data_dependent"] = ToJson(report.data_dependent);
   json["unchecked"] = report.unchecked;
+  if (checked.batch_obstacle) json["batching"] = tooling::BatchingJson(*checked.batch_obstacle);
   if (checked.acceptance) json["accepts"] = ToJson(*checked.acceptance);
   if (checked.cost) json["cost"] = ToJson(*checked.cost);
 }
@@ -203,10 +186,6 @@ void Add(Json& json, const Measurement& measured) {
 
 void Add(Json& json, const OpList& list) {
   for (const auto& [format, ops] : list.by_format) json[format] = ops;
-}
-
-std::string OneLine(const Json& json) {
-  return json.dump(/*indent=*/-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
 }
 
 // A list of objects gets a line for each.

@@ -12,10 +12,11 @@
 
 #include "api/tooling.h"
 #include "frieze/report.h"
+#include "server/settings.h"
 
 namespace frieze::cli {
 
-enum class Verb { kInspect, kCheck, kDiff, kRun, kBench, kGrad, kOps };
+enum class Verb { kInspect, kCheck, kDiff, kRun, kBench, kGrad, kServe, kOps };
 
 // A flag's NAME=VALUE. An empty name stands for the model's only input.
 template <class T>
@@ -69,6 +70,10 @@ struct Options {
   int runs = 0;  // If 0, as many as take a second.
   bool profile = false;
   std::string trace = {};
+
+  server::Settings server = {};
+  std::string token_file = {};
+  bool log_requests = false;
 };
 
 }  // namespace frieze::cli

@@ -28,7 +28,8 @@ struct Inspection {
 struct Checked {
   Report report = {};
   bool list_tensors = false;
-  std::vector<std::string> range = {};  // What the acceptance is of.
+  std::optional<std::string> batch_obstacle = {};  // Empty if rows are proved to be apart.
+  std::vector<std::string> range = {};             // What the acceptance is of.
   std::optional<tooling::Acceptance> acceptance = {};
   std::optional<tooling::Cost> cost = {};
   std::vector<std::string> written = {};

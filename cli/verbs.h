@@ -1,4 +1,5 @@
-// The verbs. They print nothing, and throw Error or WrongCall where they have nothing to show.
+// The verbs. All but Serve print nothing. They throw Error or WrongCall where they have nothing to
+// show.
 
 #ifndef FRIEZE_CLI_VERBS_H_
 #define FRIEZE_CLI_VERBS_H_
@@ -13,6 +14,7 @@ Result Check(const Options& options);
 Result Diff(const Options& options);
 Result Run(const Options& options);
 Result Bench(const Options& options);
+Result Serve(const Options& options);
 Result ListOps(const Options& options);
 
 // What `check` makes of a report, given no flags.

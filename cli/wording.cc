@@ -102,6 +102,10 @@ std::string ResolvedText(const Report& report) {
 
 std::vector<Row> ExtraFindings(const Checked& checked) {
   std::vector<Row> rows;
+  if (const std::optional<std::string>& obstacle = checked.batch_obstacle) {
+    rows.push_back({"batches", obstacle->empty() ? "yes: rows do not affect one another"
+                                                 : "no: " + *obstacle});
+  }
   if (checked.acceptance) {
     rows.push_back(
         {"accepts", absl::StrJoin(checked.range, ", ") + ": " + VerdictText(*checked.acceptance)});

@@ -30,7 +30,7 @@ std::vector<std::string> DiagnosticLines(const Diagnostic& diagnostic);
 // "3 of 4 tensors resolved".
 std::string ResolvedText(const Report& report);
 
-// A heading and its text for each finding of --accepts and --cost. An empty heading goes on.
+// A heading and its text for batching, --accepts and --cost. An empty heading goes on.
 std::vector<Row> ExtraFindings(const Checked& checked);
 
 }  // namespace frieze::cli

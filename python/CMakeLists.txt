@@ -43,7 +43,7 @@ if(SKBUILD)
   # The notices of the libraries that a wheel holds, where Debian keeps them.
   foreach(library libabsl-dev libbz2-1.0 libcli11-dev libeigen3-dev libhwy-dev libjpeg62-turbo
                   libpng-dev libprotobuf-dev libre2-dev libsnappy-dev libssl3 libzip-dev
-                  nlohmann-json3-dev)
+                  nlohmann-json3-dev libcpp-httplib-dev libbrotli1)
     file(REAL_PATH /usr/share/doc/${library}/copyright notice)
     install(FILES ${notice} OPTIONAL DESTINATION ${SKBUILD_METADATA_DIR}/licenses RENAME ${library})
   endforeach()

@@ -6,7 +6,8 @@ set(headers
     libabsl-dev:absl/status/status.h libcli11-dev:CLI/CLI.hpp libeigen3-dev:Eigen/Core
     libhwy-dev:hwy/highway.h libjpeg-dev:jpeglib.h libpng-dev:png.h
     libprotobuf-dev:google/protobuf/message.h libre2-dev:re2/re2.h libsnappy-dev:snappy.h
-    libzip-dev:zip.h nlohmann-json3-dev:nlohmann/json.hpp)
+    libzip-dev:zip.h nlohmann-json3-dev:nlohmann/json.hpp libcpp-httplib-dev:httplib.h
+    zlib1g-dev:zlib.h)
 set(programs pkg-config:pkg-config protobuf-compiler:protoc)
 
 set(missing)

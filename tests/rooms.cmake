@@ -14,10 +14,10 @@ set(core "core/|${vocabulary}")
 set(standard "[a-z_]+$|std[a-z]+\\.h$")
 # What is not ours, and is not kept to one room, may be included anywhere but in include/.
 set(guarded "(frieze|proto|core|inference|kernels|ops|loaders|passes|runtime|api|c_api|cli|tests)/")
-string(APPEND guarded "|python/|\\.\\./|${protobuf}|${highway}")
+string(APPEND guarded "|server/|python/|\\.\\./|${protobuf}|${highway}")
 
 # What each room may include, besides itself.
-set(rooms include core inference kernels ops loaders passes runtime api c_api cli python)
+set(rooms include core inference kernels ops loaders passes runtime api c_api server cli python)
 set(include_may "${public}|${standard}")
 set(core_may "${vocabulary}")
 set(inference_may "${core}")
@@ -28,8 +28,10 @@ set(passes_may "${core}|inference/|ops/")
 set(runtime_may "${core}|inference/")
 set(api_may "${public}|(core|inference|kernels|ops|loaders|passes|runtime)/")
 set(c_api_may "${public}")
-set(cli_may "${public}|api/(cost|front_end|neighbours|tooling)\\.h$")
-set(python_may "${cli_may}|api/nearest\\.h$|cli/command\\.h$|core/dtypes\\.h$")
+set(tooling "${public}|api/(batching|cost|elements|front_end|neighbours|report_json|tooling)\\.h$")
+set(server_may "${tooling}")
+set(cli_may "${tooling}|server/(server|settings)\\.h$")
+set(python_may "${tooling}|api/nearest\\.h$|cli/command\\.h$|core/dtypes\\.h$")
 
 # An op's header is read by the loaders and the passes, so it must bring neither the solver nor the
 # loops with it. Of kernels/ it may reach only plain attributes, which need nothing from core/.
