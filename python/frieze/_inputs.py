@@ -88,7 +88,7 @@ def as_tensor(value: Any, dtype: str | None) -> NDArray[Any]:
     elif isinstance(value, np.generic):
         array = np.asarray(value)
     elif isinstance(value, list | tuple | int | float | complex | str | bytes):
-        array = _literal(value, dtype)
+        array = as_dtype(value, dtype)
     elif hasattr(value, "__dlpack__"):
         array = _from_dlpack(value)
     else:
@@ -100,13 +100,14 @@ def as_tensor(value: Any, dtype: str | None) -> NDArray[Any]:
     return np.require(array, object if is_text else array.dtype.newbyteorder("="), ["C", "A"])
 
 
-def _literal(value: Any, dtype: str | None) -> NDArray[Any]:
+def as_dtype(value: Any, dtype: str | None) -> NDArray[Any]:
+    """Floats may be rounded. Whatever else the dtype cannot hold raises ValueError."""
     if dtype == "string":
         return np.array(value, dtype=object)  # NumPy's own strings would lose trailing NULs.
     found = np.asarray(value)
     if dtype is None:
         default = _DEFAULT_DTYPES.get(found.dtype.kind)
-        return _literal(value, default) if default else found
+        return as_dtype(value, default) if default else found
     wanted = numpy_dtype(dtype)
     if found.dtype.kind in "OSTUMm" or (found.dtype.kind == "c" and wanted.kind != "c"):
         raise ValueError(f"{dtype} cannot hold its elements")

@@ -122,7 +122,7 @@ class Model:
         return self._then("freeze", arrays)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes an ONNX file: of a built graph, or of an ONNX model with the weights it now has."""
+        """Writes an ONNX file: of a built graph, or of an ONNX model with its present weights."""
         self._handle.save(_path(path))
 
     def check(self) -> Report:

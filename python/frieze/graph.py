@@ -101,7 +101,7 @@ class Expr:
         return self._next(self._handle.transpose([_axis(axis) for axis in order]))
 
     def max(self, axes: _Axes = None, *, keep_dims: bool = False) -> "Expr":
-        """`axes` is a list or a mask, as for the other reductions. The empty list reduces nothing."""
+        """`axes` is a list or a mask, as in each reduction. The empty list reduces nothing."""
         return self._reduce("max", axes, keep_dims)
 
     def min(self, axes: _Axes = None, *, keep_dims: bool = False) -> "Expr":

@@ -10,6 +10,7 @@
 #include <cmath>
 #include <stop_token>
 
+#include "api/batching.h"
 #include "api/front_end.h"
 #include "api/nearest.h"
 #include "api/tooling.h"
@@ -183,6 +184,10 @@ void DefineModel(nb::module_& module) {
           "report_html", [](const Model& model) { return cli::ReportHtml(model.Check()); },
           Unlocking())
       .def("nearest", tooling::NearestShapes, Unlocking());
+
+  nb::class_<tooling::RowProof>(module, "RowProof")
+      .def(nb::init<const Model&>())
+      .def("covers", &tooling::RowProof::Covers);
 }
 
 // ---- Sessions.

@@ -43,7 +43,9 @@ def test_only_the_selected_part_is_saved(tmp_path):
 def test_external_data_is_shared_or_taken_in(tmp_path):
     graphs.model(TWO_LAYERS).unfreeze(["v"]).freeze({"v": X}).save(tmp_path / "m.onnx")
     proto = onnx.load(tmp_path / "m.onnx")
-    onnx.save(proto, tmp_path / "m.onnx", save_as_external_data=True, location="d", size_threshold=0)
+    onnx.save(
+        proto, tmp_path / "m.onnx", save_as_external_data=True, location="d", size_threshold=0
+    )
     model = frieze.load(tmp_path / "m.onnx")
     (tmp_path / "far").mkdir()
     for path, is_external in ((tmp_path / "near.onnx", True), (tmp_path / "far/m.onnx", False)):
@@ -55,7 +57,11 @@ def test_external_data_is_shared_or_taken_in(tmp_path):
 
 
 def test_a_gradient_is_saved_unless_it_has_an_op_that_cannot_be_written(tmp_path):
-    both(graphs.model(graphs.ADD).gradient("product", ["a"]), tmp_path / "g.onnx", {"a": X[0], "b": X[1]})
+    both(
+        graphs.model(graphs.ADD).gradient("product", ["a"]),
+        tmp_path / "g.onnx",
+        {"a": X[0], "b": X[1]},
+    )
     with pytest.raises(frieze.UnsupportedError, match=r"\(Softplus\) cannot be written"):
         graphs.model(TWO_LAYERS).gradient("y", ["w"]).save(tmp_path / "refused.onnx")
     assert [path.name for path in tmp_path.iterdir()] == ["g.onnx"]
