@@ -5,6 +5,7 @@
 #include "api/model_state.h"
 #include "api/report.h"
 #include "api/session_state.h"
+#include "core/budget.h"
 #include "inference/evaluate.h"
 #include "kernels/isa.h"
 #include "loaders/directory.h"
@@ -43,6 +44,14 @@ Summary Summarize(const Model& model) {
     summary.parameter_bytes += static_cast<int64_t>(constant->weight.byte_size());
   });
   return summary;
+}
+
+std::vector<std::string> SignatureKeys(const Model& model) {
+  std::vector<std::string> keys;
+  for (const Signature& signature : ModelAccess::state(model).recipe().file->signatures()) {
+    keys.push_back(signature.key);
+  }
+  return keys;
 }
 
 std::vector<SourceFile> SourceFiles(const Model& model) {
@@ -124,6 +133,16 @@ std::vector<NodeTime> Profile(const Session& session, const std::vector<NamedVal
                      FlopsOf(step, executor)});
   }
   return times;
+}
+
+MemoryScope::MemoryScope(size_t limit) {
+  struct State {
+    RunContext context;
+    RunContext::Scope scope{&context};
+  };
+  const auto state = std::make_shared<State>();
+  if (limit != 0) state->context.budget = std::make_shared<Budget>(limit);
+  state_ = state;
 }
 
 Tensor ReadTensor(const std::filesystem::path& path) { return OrThrow(frieze::ReadTensor(path)); }

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -39,6 +40,8 @@ struct Summary {
   std::vector<Signature> signatures = {};  // Of a SavedModel.
 };
 Summary Summarize(const Model& model);
+// Unlike Summarize, it needs no signature to have been chosen.
+std::vector<std::string> SignatureKeys(const Model& model);
 
 struct SourceFile {
   std::string path;  // Relative to the model's folder.
@@ -110,6 +113,16 @@ std::vector<NodeTime> Profile(const Session& session, const std::vector<NamedVal
                               int runs);
 
 // ---- Tensors. loaders/tensor_files.h says what the files may hold.
+
+// While it lives, the tensors that this thread reads or makes are held to a limit, if that is not
+// 0.
+class MemoryScope {
+ public:
+  explicit MemoryScope(size_t limit);
+
+ private:
+  std::shared_ptr<void> state_;
+};
 
 Tensor ReadTensor(const std::filesystem::path& path);
 std::vector<NamedValue> ReadNpz(const std::filesystem::path& path);

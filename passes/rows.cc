@@ -1,6 +1,7 @@
 #include "passes/rows.h"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "inference/analysis.h"
@@ -118,8 +119,19 @@ class Proof {
     return {is_shared || facts.tensor(edge) ? Role::kShared : Role::kCounts};
   }
 
+  // A batch that fails a check is run again in parts. But one on N that only the parts would fail
+  // must be in the guard.
+  bool IsSafeToCheck(Edge condition) {
+    if (condition == Edge::kNone || role(condition).kind != Role::kCounts) return true;
+    const std::optional<Dims>& elements = analysis_.facts()[condition].elements;
+    return elements && std::all_of(elements->begin(), elements->end(), std::mem_fn(&Dim::is_known));
+  }
+
+  // Of an axis, counting from the last, as broadcasting does.
+  int Place(Edge edge, int axis) const { return std::ssize(shape(edge)) - axis; }
+
   bool Follow(const Node& node) {
-    if (node.outputs.empty()) return true;  // A batch that fails a check is run again in parts.
+    if (node.outputs.empty()) return node.inputs.empty() || IsSafeToCheck(node.inputs[0]);
     const Builder b(graph_, analysis_, node);
     Edges rows;
     bool counts = false, reads_counts = false, repeats = false, reshapes = false;
@@ -145,8 +157,13 @@ class Proof {
       if (rows.empty()) {
         const bool is_copied_to_rows = repeats && !reads_counts && axis;
         if (counts) role(output) = is_copied_to_rows ? Role{Role::kRows, *axis} : OfCounts(output);
-      } else if (!axis ||
-                 !(reshapes ? Reshape(rows[0], output, *axis) : Carry(rows, output, *axis))) {
+        continue;
+      }
+      if (!axis || !(reshapes ? Reshape(rows[0], output, *axis) : Carry(rows, output, *axis))) {
+        return false;
+      }
+      // An op that is told its sizes could give N to an axis that is not the rows'.
+      if (counts && !reshapes && Place(output, *axis) != Place(rows[0], role(rows[0]).axis)) {
         return false;
       }
     }

@@ -3,7 +3,6 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include <algorithm>
 #include <new>
 #include <utility>
 
@@ -16,8 +15,8 @@ void CheckBodySize(size_t size, size_t most) {
   if (size > most) throw Refusal(kTooLarge, "the body has more than ", most, " bytes (--max-body)");
 }
 
-Body::Body(const std::string& encoding, size_t most, std::atomic<size_t>& held_by_all)
-    : most_(most), held_by_all_(held_by_all) {
+Body::Body(const std::string& encoding, size_t most, Allowance& allowance)
+    : most_(most), allowance_(allowance) {
   const std::string name = absl::AsciiStrToLower(encoding);
   if (name.empty() || name == "identity") return;
   if (name != "gzip" && name != "deflate") {
@@ -31,7 +30,6 @@ Body::Body(const std::string& encoding, size_t most, std::atomic<size_t>& held_b
 }
 
 Body::~Body() {
-  held_by_all_ -= held_;
   if (inflater_) inflateEnd(inflater_.get());
 }
 
@@ -61,12 +59,8 @@ std::string Body::Take() {
 }
 
 void Body::Keep(std::string_view bytes) {
-  CheckBodySize(held_ + bytes.size(), most_);
-  held_ += bytes.size();
-  // All bodies together may be four times the largest, and a gigabyte in any case.
-  if ((held_by_all_ += bytes.size()) / 4 > std::max(most_, size_t{256} << 20)) {
-    throw Refusal(kUnavailable, "the server is holding too many large requests");
-  }
+  CheckBodySize(bytes_.size() + bytes.size(), most_);
+  allowance_.Add(bytes.size());
   bytes_ += bytes;
 }
 

@@ -3,11 +3,12 @@
 #ifndef FRIEZE_SERVER_BODY_H_
 #define FRIEZE_SERVER_BODY_H_
 
-#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <string>
 #include <string_view>
+
+#include "server/allowance.h"
 
 struct z_stream_s;
 
@@ -19,9 +20,7 @@ void CheckBodySize(size_t size, size_t most);
 // All of it throws Refusal.
 class Body {
  public:
-  // `held_by_all` counts the bytes of every request in progress. It has this one's until the end of
-  // the Body, which should outlast the run, since the tensors are as large.
-  Body(const std::string& encoding, size_t most, std::atomic<size_t>& held_by_all);
+  Body(const std::string& encoding, size_t most, Allowance& allowance);
   Body(const Body&) = delete;
   ~Body();
 
@@ -32,8 +31,7 @@ class Body {
   void Keep(std::string_view bytes);
 
   const size_t most_;
-  std::atomic<size_t>& held_by_all_;
-  size_t held_ = 0;
+  Allowance& allowance_;
   std::string bytes_;
   std::unique_ptr<z_stream_s> inflater_;  // Null unless it is compressed.
   bool is_whole_ = true;

@@ -41,7 +41,8 @@ class Conversation final : public httplib::Server {
 
   void Run() {
     for (bool is_last = false; !is_last && connection_.AwaitRequest(venue_.stop);) {
-      turn_ = {};
+      Allowance allowance(venue_.held_bytes, venue_.settings.max_body);
+      turn_ = {&allowance};
       connection_.Allow(kMostHeadBytes);
       const bool is_read = process_request(connection_, /*close_connection=*/false, is_last,
                                            [this](httplib::Request& head) { Disarm(head); });
@@ -51,14 +52,15 @@ class Conversation final : public httplib::Server {
         return;
       }
       if (!connection_.Flush()) return;
-      if (turn_.is_unread) return connection_.Linger();
-      is_last |= turn_.is_last;
+      is_last |= turn_.is_last || turn_.is_unread;
     }
+    if (turn_.allowance && turn_.is_unread) connection_.Linger();
   }
 
  private:
   // One request.
   struct Turn {
+    Allowance* allowance = nullptr;
     server::Request request = {};
     std::string encoding = {};
     std::optional<size_t> length = {};  // Unless the body comes in chunks.
@@ -127,11 +129,12 @@ class Conversation final : public httplib::Server {
 
   // `reader` is null unless it is a POST.
   void Answer(const httplib::ContentReader* reader, httplib::Response& response) {
-    std::optional<Body> body;
+    turn_.request.hold = [&](size_t bytes) { turn_.allowance->Add(bytes); };
     if (reader) {
       turn_.request.body = [&] {
-        Read(*reader, body.emplace(turn_.encoding, venue_.settings.max_body, venue_.body_bytes));
-        return body->Take();
+        Body body(turn_.encoding, venue_.settings.max_body, *turn_.allowance);
+        Read(*reader, body);
+        return body.Take();
       };
     }
     Reply reply = venue_.service.Handle(turn_.request);

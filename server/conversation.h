@@ -18,7 +18,7 @@ struct Venue {
   Service& service;
   int stop;                            // A file that becomes readable when it is time to drain,
   std::atomic<bool> draining = false;  // and that has been seen to.
-  std::atomic<size_t> body_bytes = 0;
+  std::atomic<size_t> held_bytes = 0;  // By all allowances.
 };
 
 // Answers requests until either side has had enough, and closes `socket`, which must not block.

@@ -1,8 +1,10 @@
 #include "server/hosted_model.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
 #include "api/tooling.h"
 #include "server/layout.h"
 #include "server/message.h"
@@ -10,9 +12,17 @@
 namespace frieze::server {
 namespace {
 
-Model Open(const std::filesystem::path& version, const Selection& selection) {
+// Returns the key that it is served under too: the default, unless a SavedModel has only others.
+std::pair<Model, std::string> Open(const std::filesystem::path& version, Selection selection) {
   try {
-    return Model::Load(ModelFileOf(version)).Select(selection);
+    const Model model = Model::Load(ModelFileOf(version));
+    const std::vector<std::string> keys = tooling::SignatureKeys(model);
+    std::string key = kDefaultSignature;
+    if (selection.signature.empty() && keys.size() > 1 &&
+        !std::count(keys.begin(), keys.end(), key)) {
+      key = selection.signature = keys[0];
+    }
+    return {model.Select(selection), key};
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kInvalidModel && error.code() != ErrorCode::kInvalidInput) throw;
     throw CannotServe(error.what());
@@ -27,20 +37,19 @@ std::string PlatformOf(const tooling::Summary& summary) {
 // `about` starts each line that is told.
 std::shared_ptr<const Version> LoadVersion(int64_t number, const std::filesystem::path& path,
                                            const Settings& settings, const std::string& about) {
-  const Model model = Open(path, settings.selection);
+  const auto [model, key] = Open(path, settings.selection);
   const tooling::Summary summary = tooling::Summarize(model);
   auto version = std::make_shared<Version>();
   version->number = number;
   version->platform = PlatformOf(summary);
-  const Endpoint& main =
-      version->endpoints.try_emplace(kDefaultSignature, model, settings.session).first->second;
+  const Endpoint& main = version->endpoints.try_emplace(key, model, settings.session).first->second;
   main.session();
   for (const std::string& output : main.outputs_left_out()) {
     settings.tell(about + " leaves out output " + Quote(output) +
                   ": the protocols cannot carry it");
   }
   for (const tooling::Summary::Signature& signature : summary.signatures) {
-    if (signature.key == kDefaultSignature) continue;
+    if (signature.key == key) continue;
     try {
       version->endpoints.try_emplace(signature.key, model.Select({.signature = signature.key}),
                                      settings.session);
@@ -52,6 +61,13 @@ std::shared_ptr<const Version> LoadVersion(int64_t number, const std::filesystem
 }
 
 }  // namespace
+
+const Endpoint& Version::Signature(const std::string& key) const {
+  if (const auto found = endpoints.find(key); found != endpoints.end()) return found->second;
+  const auto name = [](std::string* out, const auto& entry) { *out += Quote(entry.first); };
+  throw Refusal(kBadRequest, "the model serves no signature ", Quote(key), "; it serves ",
+                absl::StrJoin(endpoints, ", ", name));
+}
 
 HostedModel::HostedModel(std::string name, const Settings& settings)
     : name_(std::move(name)),

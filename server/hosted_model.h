@@ -22,9 +22,13 @@ inline constexpr char kDefaultSignature[] = "serving_default";
 
 // A request holds on to the version that it began with, so a swap disturbs none.
 struct Version {
+  // Throws Refusal if it is not served.
+  const Endpoint& Signature(const std::string& key) const;
+
   int64_t number = 0;
-  std::string platform;                       // As the Open Inference Protocol names formats.
-  std::map<std::string, Endpoint> endpoints;  // By signature. Every model has the default one.
+  std::string platform;  // As the Open Inference Protocol names formats.
+  std::map<std::string, Endpoint>
+      endpoints;  // By signature. Only a SavedModel may lack the default.
 };
 
 class HostedModel {

@@ -8,13 +8,13 @@
 #include "absl/strings/escaping.h"
 #include "api/elements.h"
 #include "api/tooling.h"
-#include "server/message.h"
 
 namespace frieze::server {
 namespace {
 
 // Holds `text` to the limits, which the parser has none of, and finds its bare words for numbers.
-std::vector<std::string_view> Screen(std::string_view text, const Settings& settings) {
+std::vector<std::string_view> Screen(std::string_view text, const Request& request,
+                                     const Settings& settings) {
   std::vector<std::string_view> words;
   // A parsed value takes 16 bytes or more, and its text as few as 2.
   const size_t most_values = std::max<size_t>(settings.max_body / 8, 1'000'000);
@@ -47,6 +47,8 @@ std::vector<std::string_view> Screen(std::string_view text, const Settings& sett
                     " values; send binary tensors, or raise --max-body");
     }
   }
+  constexpr size_t kBytesPerValue = 64;  // In the tree, in a nest, and in a tensor.
+  request.hold((values + words.size()) * kBytesPerValue);
   return words;
 }
 
@@ -126,8 +128,8 @@ bool Read(const Parsed&, tooling::Complex auto&) { return false; }
 
 }  // namespace
 
-Parsed ParseObject(std::string_view text, const Settings& settings) {
-  const std::vector<std::string_view> words = Screen(text, settings);
+Parsed ParseObject(std::string_view text, const Request& request, const Settings& settings) {
+  const std::vector<std::string_view> words = Screen(text, request, settings);
   try {
     Parsed json =
         words.empty() ? Parsed::parse(text) : Parsed::parse(WithQuotesAround(words, text));

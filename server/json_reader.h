@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "frieze/tensor.h"
+#include "server/message.h"
 #include "server/settings.h"
 
 namespace frieze::server {
@@ -17,7 +18,7 @@ namespace frieze::server {
 using Parsed = nlohmann::json;
 
 // An object. The bare NaN, Infinity and -Infinity that Python writes become strings.
-Parsed ParseObject(std::string_view text, const Settings& settings);
+Parsed ParseObject(std::string_view text, const Request& request, const Settings& settings);
 
 // Null if `object` lacks it, or has null for it. `owner` names the object in a message.
 const Parsed* OptionalMember(const Parsed& object, const char* key, Parsed::value_t type,

@@ -45,12 +45,14 @@ bool IsSavedModel(const fs::path& path) {
   return fs::exists(path / "saved_model.pb") || fs::exists(path / "saved_model.pbtxt");
 }
 
+bool IsModelFile(const fs::path& path) {
+  return HasModelExtension(path) || (IsFolder(path) && IsSavedModel(path));
+}
+
 // The models directly in `folder`; but if one is called "model", only that.
 std::vector<fs::path> ModelFilesIn(const fs::path& folder) {
   std::vector<fs::path> files = Entries(folder);
-  std::erase_if(files, [](const fs::path& entry) {
-    return !HasModelExtension(entry) && !(IsFolder(entry) && IsSavedModel(entry));
-  });
+  std::erase_if(files, std::not_fn(IsModelFile));
   const auto is_other = [](const fs::path& file) { return file.stem() != "model"; };
   if (!std::all_of(files.begin(), files.end(), is_other)) std::erase_if(files, is_other);
   return files;
@@ -85,11 +87,17 @@ void AddStamps(const fs::path& path, int depth, std::string& stamps) {
 
 bool IsOneModel(const fs::path& path) {
   if (!IsFolder(path) || IsSavedModel(path)) return true;
-  const std::vector<fs::path> files = ModelFilesIn(path);
-  if (!files.empty() && files[0].stem() == "model") return true;
-  // A repository's model may be named by a number too, but then has numbered folders of its own.
+  const std::vector<fs::path> entries = Entries(path);
+  const auto has_versions = [](const fs::path& entry) {
+    return IsFolder(entry) && !NumberedFolders(entry).empty();
+  };
+  if (std::any_of(entries.begin(), entries.end(), has_versions)) return false;
+  std::vector<fs::path> files = entries;
+  std::erase_if(files, std::not_fn(IsModelFile));
+  // Version folders that hold SavedModels are among those.
   const VersionPaths versions = NumberedFolders(path);
-  return !versions.empty() && NumberedFolders(versions.begin()->second).empty();
+  for (const auto& [number, folder] : versions) std::erase(files, folder);
+  return files.empty() ? !versions.empty() : files.size() == 1 && files[0].stem() == "model";
 }
 
 std::string ModelName(const fs::path& path) {

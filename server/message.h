@@ -39,6 +39,8 @@ struct Request {
   std::string json_length = {};
   // Reads it, decompressed, or throws Refusal. It is called at most once.
   std::function<std::string()> body = [] { return std::string(); };
+  // Is told of memory that the request takes besides its body, and may throw Refusal.
+  std::function<void(size_t bytes)> hold = [](size_t) {};
 };
 
 struct Reply {

@@ -120,14 +120,16 @@ void ReadOutputs(const Parsed& request, Order& order) {
   }
 }
 
-Order ReadOrder(const Endpoint& endpoint, std::string_view body, const std::string& json_length,
-                const Settings& settings) {
+Order ReadOrder(const Endpoint& endpoint, const Request& http, const Settings& settings) {
+  const std::string bytes = http.body();
+  const std::string_view body = bytes;
+  const std::string& json_length = http.json_length;
   size_t length = body.size();
   if (!json_length.empty() && (!absl::SimpleAtoi(json_length, &length) || length > body.size())) {
     throw Refusal(kBadRequest, kJsonLengthHeader, " is ", Quote(json_length), ", but the body has ",
                   body.size(), " bytes");
   }
-  const Parsed request = ParseObject(body.substr(0, length), settings);
+  const Parsed request = ParseObject(body.substr(0, length), http, settings);
   RefuseExtensions(request, "the request");
 
   std::string_view binary = body.substr(length);
@@ -148,11 +150,9 @@ Order ReadOrder(const Endpoint& endpoint, std::string_view body, const std::stri
 
 }  // namespace
 
-Reply Infer(HostedModel& model, const Version& version, std::string body,
-            const std::string& json_length, const Settings& settings) {
-  const Order order =
-      ReadOrder(version.endpoints.at(kDefaultSignature), body, json_length, settings);
-  std::string().swap(body);
+Reply Infer(HostedModel& model, const Version& version, const Request& request,
+            const Settings& settings) {
+  const Order order = ReadOrder(version.Signature(kDefaultSignature), request, settings);
   const std::vector<Tensor> outputs = model.queue().Run(order.call);
 
   Reply reply;

@@ -3,8 +3,6 @@
 #ifndef FRIEZE_SERVER_OPEN_INFERENCE_H_
 #define FRIEZE_SERVER_OPEN_INFERENCE_H_
 
-#include <string>
-
 #include "server/hosted_model.h"
 #include "server/message.h"
 #include "server/repository.h"
@@ -17,9 +15,8 @@ Reply Config(const HostedModel& model, const Version& version, const Settings& s
 Reply Statistics(const Repository::Models& models);
 Reply Index(const Repository::Models& models, bool only_ready);
 
-// `json_length` is the header of that meaning, or is empty if the body is all JSON.
-Reply Infer(HostedModel& model, const Version& version, std::string body,
-            const std::string& json_length, const Settings& settings);
+Reply Infer(HostedModel& model, const Version& version, const Request& request,
+            const Settings& settings);
 
 }  // namespace frieze::server::open_inference
 

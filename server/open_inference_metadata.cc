@@ -50,7 +50,7 @@ Reply ServerMetadata() {
 }
 
 Reply Metadata(const HostedModel& model, const Version& version) {
-  const Endpoint& endpoint = version.endpoints.at(kDefaultSignature);
+  const Endpoint& endpoint = version.Signature(kDefaultSignature);
   Json json = {{"name", model.name()},
                {"versions", Json::array({std::to_string(version.number)})},
                {"platform", version.platform},
@@ -61,7 +61,7 @@ Reply Metadata(const HostedModel& model, const Version& version) {
 }
 
 Reply Config(const HostedModel& model, const Version& version, const Settings& settings) {
-  const Endpoint& endpoint = version.endpoints.at(kDefaultSignature);
+  const Endpoint& endpoint = version.Signature(kDefaultSignature);
   const bool batches = endpoint.rows().holds();
   return {OneLine({{"name", model.name()},
                    {"platform", version.platform},

@@ -139,7 +139,9 @@ std::shared_ptr<Queue::Batch> Queue::Enter(Member& member, std::vector<Shape> sh
     return batch;
   }
   return waiting_.emplace_back(std::make_shared<Batch>(
-      Batch{{&member}, std::move(shapes), Clock::now() + settings_.batch_wait}));
+      Batch{{&member},
+            std::move(shapes),
+            Clock::now() + std::min(settings_.batch_wait, settings_.timeout / 2)}));
 }
 
 void Queue::Attend(Batch& batch, Member& member, Lock& lock) {

@@ -12,10 +12,9 @@ namespace frieze::server {
 
 Repository::Repository(const Settings& settings) : settings_(settings) {
   try {
-    if (IsOneModel(settings.path)) {
-      sole_name_ = settings.name.empty() ? ModelName(settings.path) : settings.name;
-    } else if (!settings.name.empty() || !settings.selection.outputs.empty() ||
-               !settings.selection.signature.empty()) {
+    NoticeSoleModel();
+    if (sole_name_.empty() && (!settings.name.empty() || !settings.selection.outputs.empty() ||
+                               !settings.selection.signature.empty())) {
       throw CannotServe("--name, --output and --signature are for one model, and " +
                         Quote(settings.path) + " is a repository");
     }
@@ -69,7 +68,14 @@ void Repository::Unload(const std::string& name) {
   Find(name)->Withdraw();
 }
 
-std::map<std::string, std::filesystem::path> Repository::Paths() const {
+// An empty folder may yet turn out to be either.
+void Repository::NoticeSoleModel() {
+  if (!sole_name_.empty() || !models().empty() || !IsOneModel(settings_.path)) return;
+  sole_name_ = settings_.name.empty() ? ModelName(settings_.path) : settings_.name;
+}
+
+std::map<std::string, std::filesystem::path> Repository::Paths() {
+  NoticeSoleModel();
   if (sole_name_.empty()) return ModelsIn(settings_.path);
   return {{sole_name_, settings_.path}};
 }

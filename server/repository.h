@@ -32,16 +32,17 @@ class Repository {
   void Unload(const std::string& name);
 
  private:
-  std::map<std::string, std::filesystem::path> Paths() const;
+  void NoticeSoleModel();
+  std::map<std::string, std::filesystem::path> Paths();
   std::shared_ptr<HostedModel> FindOrMake(const std::string& name) const;
   void Keep(const std::shared_ptr<HostedModel>& model, bool has_versions);
   void Poll();
   void Watch(const std::stop_token& stop);
 
   const Settings& settings_;
-  std::string sole_name_;  // Empty for a repository of many.
 
   std::mutex loading_;
+  std::string sole_name_;  // Empty for a repository of many.
   std::string last_trouble_;
 
   mutable std::mutex mutex_;

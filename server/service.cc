@@ -1,5 +1,7 @@
 #include "server/service.h"
 
+#include <algorithm>
+#include <cmath>
 #include <new>
 #include <vector>
 
@@ -53,7 +55,9 @@ class Service::Exchange {
 
   Reply Answer() {
     try {
-      return Route();
+      Reply reply = Route();
+      request_.hold(reply.body.size());
+      return reply;
     } catch (const Refusal& refusal) {
       Reply reply = ErrorReply(refusal.status(), refusal.what());
       if (reply.status == kUnauthorized) reply.headers["WWW-Authenticate"] = "Bearer";
@@ -132,7 +136,7 @@ class Service::Exchange {
 
   Reply Route() {
     if (Is("GET", "v2/health/live")) return {R"({"live":true})"};
-    if (Is("GET", "v2/health/ready")) return {R"({"ready":true})"};
+    if (Is("GET", "v2/health/ready")) return Readiness();
     Authorize();
     if (Is("GET", "metrics")) return Measurements();
     if (Is("GET", "v2")) return open_inference::ServerMetadata();
@@ -144,7 +148,7 @@ class Service::Exchange {
 
   Reply RouteRepository() {
     const std::string body = request_.body();
-    const Parsed options = body.empty() ? Parsed::object() : ParseObject(body, settings_);
+    const Parsed options = body.empty() ? Parsed::object() : ParseObject(body, request_, settings_);
     if (Is("POST", "index")) {
       const Parsed* ready = OptionalMember(options, "ready", Parsed::value_t::boolean, "the body");
       return open_inference::Index(repository_.models(), ready && ready->get<bool>());
@@ -173,9 +177,8 @@ class Service::Exchange {
     if (!Skip("*", &name)) throw NoRoute();
     Skip("versions/*", &number);
     if (Is("POST", "infer")) {
-      std::string body = ReadForInference(name);
-      return open_inference::Infer(*inferring_, *inferring_->Live(number), std::move(body),
-                                   request_.json_length, settings_);
+      inferring_ = repository_.Find(name);
+      return open_inference::Infer(*inferring_, *inferring_->Live(number), request_, settings_);
     }
     const std::shared_ptr<HostedModel> model = repository_.Find(name);
     const std::shared_ptr<const Version> version = model->Live(number);
@@ -202,8 +205,8 @@ class Service::Exchange {
     Skip("versions/*", &number);
     if (predicts) {
       if (!Is("POST")) throw NoRoute();
-      std::string body = ReadForInference(name);
-      return tensorflow_serving::Predict(*inferring_, *inferring_->Live(number), std::move(body),
+      inferring_ = repository_.Find(name);
+      return tensorflow_serving::Predict(*inferring_, *inferring_->Live(number), request_,
                                          settings_);
     }
     const std::shared_ptr<HostedModel> model = repository_.Find(name);
@@ -212,9 +215,13 @@ class Service::Exchange {
     throw NoRoute();
   }
 
-  std::string ReadForInference(const std::string& name) {
-    inferring_ = repository_.Find(name);
-    return request_.body();
+  Reply Readiness() const {
+    const Repository::Models models = repository_.models();
+    const auto is_live = [](const auto& entry) { return entry.second->state().live != nullptr; };
+    if (models.empty() || std::any_of(models.begin(), models.end(), is_live)) {
+      return {R"({"ready":true})"};
+    }
+    throw Refusal(kUnavailable, "no model is in service");
   }
 
   Reply Measurements() const {

@@ -34,13 +34,7 @@ Json Described(const std::vector<ValueInfo>& infos) {
 
 const Endpoint& EndpointOf(const Version& version, const Parsed& request) {
   const Parsed* named = OptionalMember(request, "signature_name", Type::string, "the request");
-  const std::string key = !named || *named == "" ? kDefaultSignature : named->get<std::string>();
-  if (const auto found = version.endpoints.find(key); found != version.endpoints.end()) {
-    return found->second;
-  }
-  const auto name = [](std::string* out, const auto& entry) { *out += Quote(entry.first); };
-  throw Refusal(kBadRequest, "the model serves no signature ", Quote(key), "; it serves ",
-                absl::StrJoin(version.endpoints, ", ", name));
+  return version.Signature(!named || *named == "" ? kDefaultSignature : named->get<std::string>());
 }
 
 bool NamesItsInputs(const Parsed& value) { return value.is_object() && !IsBase64(value); }
@@ -162,12 +156,12 @@ Reply Metadata(const HostedModel& model, const Version& version) {
                    {"contracts", contracts}})};
 }
 
-Reply Predict(HostedModel& model, const Version& version, std::string body,
+Reply Predict(HostedModel& model, const Version& version, const Request& http,
               const Settings& settings) {
   Call call;
   bool by_row = false;
   {
-    const Parsed request = ParseObject(std::exchange(body, {}), settings);
+    const Parsed request = ParseObject(http.body(), http, settings);
     const Parsed* instances = OptionalMember(request, "instances", Type::array, "the request");
     by_row = instances != nullptr;
     if (by_row == request.contains("inputs")) {

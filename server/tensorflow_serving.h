@@ -13,7 +13,7 @@ namespace frieze::server::tensorflow_serving {
 // Of the version with this number; or if it is empty, of all that were tried.
 Reply ModelStatus(const HostedModel& model, const std::string& number);
 Reply Metadata(const HostedModel& model, const Version& version);
-Reply Predict(HostedModel& model, const Version& version, std::string body,
+Reply Predict(HostedModel& model, const Version& version, const Request& http,
               const Settings& settings);
 
 }  // namespace frieze::server::tensorflow_serving

@@ -65,9 +65,11 @@ def cells(*rows):
 
 
 def test_rows_of_any_length_and_dtype():
-    scored = frieze.ray.Predictor(model(NEGATE), columns={"x": "a"})({"a": cells([1], [2, 3], [4])})
-    assert [y.tolist() for y in scored["y"]] == [[-1], [-2, -3], [-4]]
-    assert set(scored) == {"a", "y"}
+    scored = frieze.ray.Predictor(model(NEGATE), columns={"x": "a", "y": "b"})(
+        {"a": cells([1], [2, 3], [4])}
+    )
+    assert [y.tolist() for y in scored["b"]] == [[-1], [-2, -3], [-4]]
+    assert set(scored) == {"a", "b"}
 
 
 def test_a_row_does_not_depend_on_its_batch():
@@ -88,6 +90,7 @@ def test_flat_cells_fill_a_fixed_shape():
     [
         ({"z": cells([1])}, 'no column "x"'),
         ({"x": np.array([None], object)}, "has a null"),
+        ({"x": cells([1]), "y": cells([1])}, 'would replace the column "y"'),
         ({"x": cells(["a"])}, "float32 cannot hold"),
     ],
 )

@@ -53,6 +53,8 @@ TOGETHER = [
     "s = Shape <end = 1> (x) y, i = TopK <axis = 0> (x, s)",
     "a = Reshape(x, wide) y = Trilu(a)",
     "a = Reshape(x, wide) b = EyeLike(a) y = Add(a, b)",
+    """n = Shape <end = 1> (x) s = Concat <axis = 0> (second, n) a = Reshape(x, wide)
+       b = Resize <mode = "linear"> (a, , , s) y = Transpose(b)""",
     "y = RandomUniformLike(x)",
 ]
 
@@ -106,3 +108,18 @@ def test_inputs_must_have_one_first_size():
 
 def test_a_slice_of_the_rows_is_not_proved_beyond_its_end():
     assert not is_proved(of("y = Slice(x, first, two, first)"), (5, 3, 4))
+
+
+def test_a_check_on_the_count_of_rows_is_not_hidden_by_a_batch():
+    nodes = """
+      node { name: 'x' op: 'Placeholder' attr { key: 'dtype' value { type: DT_FLOAT } }
+             attr { key: 'shape' value { shape { dim { size: -1 } } } } }
+      node { name: 'n' op: 'Size' input: 'x' }
+      node { name: 'f' op: 'Cast' input: 'n' attr { key: 'DstT' value { type: DT_FLOAT } } }
+      node { name: 'log' op: 'Log' input: 'f' }
+      node { name: 'many' op: 'Cast' input: 'log' attr { key: 'DstT' value { type: DT_BOOL } } }
+      node { name: 'check' op: 'Assert' input: 'many' }
+      node { name: 'y' op: 'Neg' input: 'x' input: '^check' }"""
+    checked = frieze.load(nodes.encode())
+    assert frieze.Session(checked).run({"x": [1, 2]})["y"].tolist() == [-1, -2]
+    assert not is_proved(checked, (2,))

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import numpy as np
 import pytest
@@ -98,11 +99,32 @@ def test_a_full_queue_gives_503_and_a_deadline_504(tmp_path):
 
 
 def test_a_deadline_holds_in_the_queue(tmp_path):
-    publish(tmp_path / "m", adding(1))
-    with Server(tmp_path, "--batch-wait", "50s", "--timeout", "200ms") as server:
-        for status, reply in at_once(lambda x: server.predict("m", [x]), range(3)):
-            assert status == 504 and "in the queue" in reply["error"]
+    publish(tmp_path / "m", LOOP)
+    with Server(tmp_path, "--timeout", "200ms") as server:
+        replies = at_once(lambda _: server.predict("m", FOR_EVER), range(os.cpu_count() + 8))
+        assert {status for status, _ in replies} == {504}
         assert server.metric('frieze_queued_requests{model="m"}') == 0
+
+
+def test_a_request_waits_for_company_only_while_it_has_time(tmp_path):
+    publish(tmp_path / "m", adding(1))
+    with Server(tmp_path, "--batch-wait", "50s", "--timeout", "4s") as server:
+        assert server.predict("m", [1]) == (200, {"outputs": [2]})
+
+
+def test_replies_that_no_one_reads_are_limited(tmp_path):
+    publish(tmp_path / "m", "g (int64[1] size) => (y) {y = ConstantOfShape(size)}")
+    size = {"name": "size", "datatype": "INT64", "shape": [1], "data": [75 << 20]}
+    body = json.dumps({"inputs": [size], "parameters": {"binary_data_output": True}})
+    request = f"POST /v2/models/m/infer HTTP/1.1\r\nContent-Length: {len(body)}\r\n\r\n{body}"
+    with Server(tmp_path) as server, ExitStack() as connections:
+        statuses = []
+        for _ in range(4):
+            connection = connections.enter_context(server.connect())
+            connection.sendall(request.encode())
+            statuses.append(connection.recv(12)[-3:])
+        assert statuses == [b"200", b"200", b"200", b"503"]
+        assert server.predict("m", [1]) == (200, {"outputs": [0]})
 
 
 def test_a_run_whose_client_has_gone_ends_by_its_deadline(tmp_path):
@@ -185,6 +207,49 @@ def test_models_come_and_go(tmp_path):
         eventually(lambda: server.predict("m", [0])[0] == 200)
         shutil.rmtree(tmp_path / "m")
         eventually(lambda: server.ask("/v2/repository/index", b"") == (200, []))
+
+
+def test_an_empty_folder_may_become_one_model(tmp_path):
+    (tmp_path / "m").mkdir()
+    with Server(tmp_path / "m", "--poll", "10ms") as server:
+        publish(tmp_path / "m" / "1", adding(1))
+        eventually(lambda: server.predict("m", [0])[0] == 200)
+
+
+@pytest.mark.parametrize(("first", "name"), [("", "model"), ("7", "7")])
+def test_a_model_with_others_beside_it_is_not_the_only_one(tmp_path, first, name):
+    publish(tmp_path / first, adding(1))
+    publish(tmp_path / "other" / "1", adding(2))
+    with Server(tmp_path) as server:
+        assert {m["name"] for m in server.ask("/v2/repository/index", b"")[1]} == {name, "other"}
+
+
+def test_it_is_not_ready_if_every_model_is_broken(tmp_path):
+    (tmp_path / "junk.onnx").write_text("junk")
+    with Server(tmp_path) as server:
+        assert (server.ask("/v2/health/live")[0], server.ask("/v2/health/ready")[0]) == (200, 503)
+
+
+def test_a_saved_model_answers_by_signature(tmp_path):
+    def signature(key, output):
+        ends = "inputs { key: 'in' value { name: 'x:0' } }"
+        ends += f"outputs {{ key: 'out' value {{ name: '{output}:0' }} }}"
+        return f"signature_def {{ key: '{key}' value {{ {ends} }} }}"
+
+    nodes = """node { name: 'x' op: 'Placeholder' attr { key: 'dtype' value { type: DT_FLOAT } } }
+      node { name: 'neg' op: 'Neg' input: 'x' } node { name: 'square' op: 'Square' input: 'x' }"""
+    for name, key in {"usual/1": "serving_default", "odd/1/model.savedmodel": "first"}.items():
+        (tmp_path / name).mkdir(parents=True)
+        (tmp_path / name / "saved_model.pbtxt").write_text(
+            "meta_graphs { meta_info_def { tags: 'serve' } "
+            f"graph_def {{ {nodes} }} {signature(key, 'neg')} {signature('second', 'square')} }}"
+        )
+    with Server(tmp_path) as server:
+        assert server.predict("usual", {"in": [3]}) == (200, {"outputs": [-3]})
+        assert 'it serves "first", "second"' in server.predict("odd", [3])[1]["error"]
+        for name in ("usual", "odd"):
+            request = {"instances": [3], "signature_name": "second"}
+            assert server.ask(f"/v1/models/{name}:predict", request)[1] == {"predictions": [9]}
 
 
 def test_loading_and_unloading_on_request(tmp_path):

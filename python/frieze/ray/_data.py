@@ -11,6 +11,7 @@ import ray.data
 from numpy.typing import NDArray
 
 from frieze._errors import InvalidInputError
+from frieze._model import Model
 from frieze._report import ValueInfo
 from frieze.ray._worker import Source, Worker, converted, opened, portable, require_sound
 
@@ -19,13 +20,20 @@ Shape = tuple[int, ...]
 
 
 def _columns_of(
-    inputs: Iterable[ValueInfo], columns: Mapping[str, str] | None, present: Iterable[str]
+    model: Model, columns: Mapping[str, str] | None, present: Iterable[str]
 ) -> list[str]:
-    """The column for each input."""
-    names, present = [info.name for info in inputs], list(present)
+    """The column for each input. Those for the outputs must be new."""
+    names, present = [info.name for info in model.inputs], list(present)
+    outputs = [info.name for info in model.outputs]
     for name in columns or {}:
-        if name not in names:
-            raise InvalidInputError(f'the model has no input "{name}", only {names}')
+        if name not in names + outputs:
+            raise InvalidInputError(f'the model has no "{name}", only {names} and {outputs}')
+    for name in outputs:
+        if (column := (columns or {}).get(name, name)) in present:
+            raise InvalidInputError(
+                f'output "{name}" would replace the column "{column}"; '
+                f'name another with columns={{"{name}": ...}}'
+            )
     found = [(columns or {}).get(name, name) for name in names]
     for name, column in zip(names, found, strict=True):
         if column not in present:
@@ -59,7 +67,7 @@ def _groups(batch: Batch, columns: list[str]) -> list[tuple[list[int], list[NDAr
     cells = [[_dense(cell, column) for cell in batch[column]] for column in columns]
     places = defaultdict(list)
     for place, row in enumerate(zip(*cells, strict=True)):
-        places[tuple(cell.shape for cell in row)].append(place)
+        places[tuple((cell.shape, cell.dtype) for cell in row)].append(place)
     return [(some, [np.stack([of[i] for i in some]) for of in cells]) for some in places.values()]
 
 
@@ -83,7 +91,7 @@ def _column(cells: list[Any]) -> NDArray[Any]:
 class Predictor:
     """For `Dataset.map_batches`: adds a column for each output. `predict` sets it up for you.
 
-    columns: The column for an input, where it is not the one of its own name.
+    columns: The column for an input or an output, where it is not the one of its own name.
     options: Those of frieze.Session. `threads` is by default the actor's share of processors.
 
     A row's results do not depend on the rows beside it. Rows of equal shapes share a run only if
@@ -94,14 +102,14 @@ class Predictor:
         self, model: Source, *, columns: Mapping[str, str] | None = None, **options: Any
     ) -> None:
         self._worker = Worker(model, options)
-        self._columns = columns
+        self._columns = dict(columns or {})
         self.session = self._worker.session
         self._inputs, self._outputs = self._worker.model.inputs, self._worker.model.outputs
         firsts = {1, *(info.shape[0] for info in self._inputs if info.shape)} - {None}
         self._by_row = {i.name for i in self._outputs if i.shape and i.shape[0] in firsts}
 
     def __call__(self, batch: Batch) -> dict[str, NDArray[Any]]:
-        columns = _columns_of(self._inputs, self._columns, batch)
+        columns = _columns_of(self._worker.model, self._columns, batch)
         count = len(batch[columns[0]])
         if count == 0:
             return {}
@@ -110,7 +118,8 @@ class Predictor:
             for name, rows in self._score(arrays).items():
                 for place, row in zip(places, rows, strict=True):
                     cells[name][place] = row
-        return {**batch, **{name: _column(rows) for name, rows in cells.items()}}
+        added = {self._columns.get(name, name): _column(rows) for name, rows in cells.items()}
+        return {**batch, **added}
 
     def _score(self, arrays: list[NDArray[Any]]) -> dict[str, list[Any]]:
         """Each output's cell for each of these rows."""
@@ -161,7 +170,7 @@ def check(
     present = dataset.columns()
     if rows == 0 or not present:
         return
-    wanted = _columns_of(model.inputs, columns, present)
+    wanted = _columns_of(model, columns, present)
     cells = dataset.select_columns(sorted(set(wanted)))
     survey = (cells if rows is None else cells.limit(rows)).map_batches(
         _survey, fn_args=(wanted, model.inputs), batch_format="numpy"
