@@ -12,7 +12,7 @@ import onnxruntime
 import orjson
 from fastapi import FastAPI, Request, Response
 
-DTYPES = {"FP32": np.dtype(np.float32), "INT64": np.dtype(np.int64)}
+DTYPES = {"FP32": "float32", "INT64": "int64"}
 
 options = onnxruntime.SessionOptions()
 options.intra_op_num_threads = 1

@@ -55,5 +55,6 @@ if(FRIEZE_BUILD_TESTS)
   add_test(NAME conformance COMMAND ${Python_EXECUTABLE} tests/conformance/run_conformance.py
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(python conformance PROPERTIES
-                       ENVIRONMENT PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR}/site)
+                       ENVIRONMENT
+    "PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR}/site;FRIEZE=$<TARGET_FILE:frieze_cli>")
 endif()

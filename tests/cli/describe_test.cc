@@ -100,6 +100,7 @@ TEST_F(Check, ListsInputsAndOutputs) {
             "inputs   a  float32[N, 2]\n"
             "         b  float32[N, 2]\n"
             "outputs  y  float32[N, 2]\n"
+            "batches  yes: rows do not affect one another\n"
             "4 of 4 tensors resolved\n");
   EXPECT_THAT(Frieze("check sum.pbtxt").out, Not(HasSubstr("tensors  ")));
   EXPECT_THAT(Frieze("check sum.pbtxt --all"), Prints("tensors  "));

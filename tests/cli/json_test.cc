@@ -21,7 +21,8 @@ TEST_F(Json, OfCheck) {
     "inputs": [{"name": "x", "kind": "tensor", "dtype": "float32", "shape": [2]}],
     "outputs": [{"name": "n", "kind": "tensor", "dtype": "float32", "shape": [2]}],
     "contract": [], "value_contract": [], "assumptions": [],
-    "data_dependent": [], "unchecked": [], "diagnostics": []
+    "data_dependent": [], "unchecked": [], "diagnostics": [],
+    "batching": {"batchable": false, "reason": "input \"x\" has no open first size"}
   })"));
   EXPECT_EQ(Ask("check sum.pbtxt --shape a=N,2")["inputs"][0]["shape"], json::parse(R"(["N", 2])"));
   EXPECT_EQ(Ask("check sum.pbtxt --all")["tensors"].size(), 4);

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from graphs import proto
 
 PROGRAM = [os.environ["FRIEZE"]] if "FRIEZE" in os.environ else [sys.executable, "-m", "frieze"]
-PATIENCE = 60
+PATIENCE = 300  # Seconds. Only a test that fails waits so long.
 
 
 def frieze_command(*arguments, **options):

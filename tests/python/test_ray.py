@@ -47,6 +47,10 @@ def cluster():
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
         patch.setenv("HOME", home)
         patch.setenv("RAY_TMPDIR", home)
+        # Each of Ray's many processes would otherwise take seconds to compile it anew.
+        patch.setenv("PYTHONPYCACHEPREFIX", home)
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        patch.setenv("RAY_DATA_PARQUET_FOOTER_NUM_ACTORS", "1")
         size = {"num_cpus": 2, "object_store_memory": 200 << 20}
         nodes = cluster_utils.Cluster(
             initialize_head=True, head_node_args={"include_dashboard": False, **size}

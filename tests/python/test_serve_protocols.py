@@ -4,7 +4,6 @@ import base64
 import math
 import shutil
 
-import ml_dtypes
 import numpy as np
 import pytest
 import tritonclient.http as triton
@@ -92,8 +91,8 @@ def test_each_datatype_comes_back_exactly(client, name, binary):
 
 
 def test_bfloat16(server, client):
-    x = np.array([1.5, -256], ml_dtypes.bfloat16)
-    assert infer(client, "bfloat16", {"x": x}).as_numpy("y").tolist() == [1.5, -256]
+    x = triton.InferInput("x", [2], "BF16").set_data_from_numpy(np.float32([1.5, -256]))
+    assert client.infer("bfloat16", [x]).as_numpy("y").tolist() == [1.5, -256]
     assert server.predict("bfloat16", [1.5, -256]) == (200, {"outputs": [1.5, -256]})
 
 

@@ -102,7 +102,9 @@ class Replica:
 
     def _joined(self, requests: list[Tensors]) -> list[Tensors]:
         """Their outputs from one run; or none, if each must go alone."""
-        parts = [[getattr(each[name], "shape", ()) for name in self._inputs] for each in requests]
+        parts: list[list[Any]] = [
+            [getattr(each[name], "shape", ()) for name in self._inputs] for each in requests
+        ]
         if len(parts) < 2 or not parts[0] or not all(parts[0]):
             return []
         ends = np.cumsum([part[0][0] for part in parts]).tolist()
