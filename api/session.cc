@@ -11,6 +11,7 @@
 #include "api/output_buffers.h"
 #include "api/session_state.h"
 #include "core/budget.h"
+#include "core/machine.h"
 #include "core/presence.h"
 #include "core/subnormals.h"
 
@@ -91,7 +92,8 @@ Session::State::State(const Model& model, const SessionOptions& options)
       workers_(options.threads),
       flushes_subnormals_(options.optimize &&
                           !HasSubnormalNumber(ModelAccess::state(model).graph())),
-      budget_(options.memory_limit ? std::make_shared<Budget>(options.memory_limit) : nullptr),
+      budget_(std::make_shared<Budget>(options.memory_limit ? options.memory_limit
+                                                            : AvailableMemory())),
       seed_(options.seed) {
   if (options.threads < 0) OrThrow(InvalidInput("threads cannot be ", options.threads));
   const Model::State& source = ModelAccess::state(model);
@@ -198,7 +200,7 @@ Outputs Session::State::Run(const std::vector<NamedValue>& inputs,
                      });
   };
   const RunContext context = NextContext(options);
-  const bool starts_with_less = budget_ && budget_->held() != 0;
+  const bool starts_with_less = budget_->held() != 0;
   absl::Status status = attempt(context);
   // What earlier runs have kept must not be the reason that this one is refused.
   if (starts_with_less && !status.ok() && CodeOf(status) == ErrorCode::kOutOfMemory) {

@@ -38,7 +38,7 @@ class Session::State {
   NameSpelling canonical_;
   Workers workers_;
   bool flushes_subnormals_;
-  std::shared_ptr<Budget> budget_;  // Null if there is no limit.
+  std::shared_ptr<Budget> budget_;
   std::optional<uint64_t> seed_;
   mutable std::atomic<uint64_t> seeded_runs_ = 0;
   std::unique_ptr<const Program> program_;

@@ -163,6 +163,7 @@ std::vector<NamedValue> MakeFeeds(const Model& model, const Options& options,
     const Inputs inputs(model);
     for (const auto& [name, text] : options.inputs) {
       if (const ValueInfo* input = inputs.NamedBy("--input", name)) {
+        const tooling::MemoryScope scope(options.memory_limit);
         values[input->name] = ReadInput(*input, text, options);
       }
     }
@@ -224,6 +225,7 @@ Job Job::Prepare(const Options& options) {
   std::vector<NamedValue> archived;
   std::vector<std::string> archived_names;
   for (const std::string& path : options.input_archives) {
+    const tooling::MemoryScope scope(options.memory_limit);
     for (NamedValue& feed : BlamingTheCall([&] { return tooling::ReadNpz(path); })) {
       archived_names.push_back(feed.name);
       archived.push_back(std::move(feed));

@@ -25,8 +25,9 @@ absl::Status Charge::Add(size_t bytes) {
   size_t held = budget.held();
   do {
     if (bytes > budget.limit_ - held) {
-      return OutOfMemory("needs ", Amount(bytes), ", but the session's runs already hold ",
-                         Amount(held), ", and its memory limit is ", Amount(budget.limit_));
+      return OutOfMemory("needs ", Amount(bytes),
+                         held == 0 ? "" : Cat(" beside the ", Amount(held), " in use"),
+                         ", but the memory limit is ", Amount(budget.limit_));
     }
   } while (!budget.held_.compare_exchange_weak(held, held + bytes, std::memory_order_relaxed));
   budget_ = run->budget;

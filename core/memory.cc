@@ -1,12 +1,12 @@
 #include "core/memory.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <cstdlib>
 #include <utility>
 
 #include "core/budget.h"
+#include "core/machine.h"
 
 namespace frieze {
 namespace {
@@ -26,9 +26,9 @@ void PreferHugePages(void* block, size_t bytes) {
 }  // namespace
 
 absl::Status CheckFitsInMemory(size_t bytes) {
-  static const size_t kMachine = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  if (bytes <= kMachine) return absl::OkStatus();
-  return OutOfMemory("needs ", bytes >> 20, " MiB of memory, but the machine has ", kMachine >> 20);
+  if (bytes <= AvailableMemory()) return absl::OkStatus();
+  return OutOfMemory("needs ", bytes >> 20, " MiB of memory, but the machine has ",
+                     AvailableMemory() >> 20, " MiB for this process");
 }
 
 absl::StatusOr<std::shared_ptr<void>> AllocateBytes(size_t bytes) {

@@ -1,13 +1,11 @@
 #include "core/workers.h"
 
 #include <pthread.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <exception>
-#include <fstream>
 #include <system_error>
 #include <thread>
 #include <utility>
@@ -167,30 +165,7 @@ void Loop(int workers, int64_t tasks, Task task) {
   for (int64_t index = 0; index < tasks; ++index) task(index, 0);
 }
 
-// In whole processors, or 0 where there is none.
-int CgroupQuota() {
-  int64_t quota = 0;
-  int64_t period = 0;
-  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
-  }
-  return quota > 0 && period > 0 ? static_cast<int>(DivideUp(quota, period)) : 0;
-}
-
 }  // namespace
-
-int AvailableProcessors() {
-  static const int kCount = [] {
-    cpu_set_t allowed;
-    const int count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                          ? CPU_COUNT(&allowed)
-                          : static_cast<int>(std::thread::hardware_concurrency());
-    const int quota = CgroupQuota();
-    return std::max(1, quota > 0 ? std::min(count, quota) : count);
-  }();
-  return kCount;
-}
 
 Presence::Presence() : count_(Pool::Get().callers()) {
   count_.fetch_add(1, std::memory_order_relaxed);

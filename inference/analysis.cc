@@ -6,6 +6,22 @@
 #include "inference/solver.h"
 
 namespace frieze {
+namespace {
+
+// No rule multiplies an output's sizes, which may each be sound and yet overflow together.
+absl::Status CheckOutputSizes(const Facts& facts, const Node& node) {
+  for (const Edge output : node.outputs) {
+    const std::optional<Dims> dims = output == Edge::kNone ? std::nullopt : facts.shape(output);
+    Shape sizes;
+    for (size_t i = 0; dims && i < dims->size(); ++i) {
+      sizes.push_back(std::max<int64_t>((*dims)[i].constant().value_or(1), 0));
+    }
+    FRIEZE_TRY(CheckedSize(sizes).status());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 Analysis::Analysis(const Graph& graph, Stance stance) : facts_(stance) {
   facts_.Grow(graph.edge_count());
@@ -61,6 +77,11 @@ void Analysis::SolveAll(const Graph& graph) {
   }
   for (size_t i = 0; i < nodes.size(); ++i) {
     if (progress[i].unchecked) unchecked_.push_back(nodes[i].origin);
+    if (!conflicts_.empty()) continue;
+    const absl::Status sizes = CheckOutputSizes(facts_, nodes[i]);
+    if (sizes.ok()) continue;
+    const auto& origin = nodes[i].origin;
+    conflicts_.push_back({origin, Prefixed(sizes, *origin, " cannot make its output: ")});
   }
 }
 

@@ -79,6 +79,9 @@ void FollowExtremes(Solver& s, BinaryFn fn) {
   });
 }
 
+constexpr int kMostDivisors = 1024;
+constexpr char kZeroDivisor[] = "divides an integer by zero";
+
 bool HasZero(const Tensor& integers) {
   return DispatchByWidth(integers.dtype(), [&]<class T>() {
     const T* end = Data<T>(integers) + integers.size();
@@ -90,7 +93,7 @@ Kernel RefusingZeroDivisors(Kernel kernel) {
   kernel.prepare = [prepare = std::move(kernel.prepare)](Setup& setup) -> RunnerOr {
     FRIEZE_ASSIGN(Runner divide, prepare(setup));
     return [divide = std::move(divide)](const Call& call) {
-      return HasZero(call.input(1)) ? InvalidInput("divides an integer by zero") : divide(call);
+      return HasZero(call.input(1)) ? InvalidInput(kZeroDivisor) : divide(call);
     };
   };
   return kernel;
@@ -111,6 +114,11 @@ void Binary::Rules(Solver& s) const {
   }
   s.Broadcast(std::array{a, b}, y);
   s.Given(a.dtype(), [&](DType dtype) {
+    // The kernel finds a zero in a divisor that is large, or is known only at run time.
+    if (Divides(fn) && IsInteger(dtype) && !s.concrete() && s.Knows(b.size() <= kMostDivisors)) {
+      const std::optional<Tensor> divisor = b.tensor();
+      s.Require(!divisor || !HasZero(*divisor) || s.Knows(y.size() == 0), kZeroDivisor);
+    }
     s.Map([&](std::span<const Dim> in) {
       // Dims cancel, as N / N to 1, where the kernel would refuse to divide by 0.
       if (Divides(fn) && !in[1].constant() && !s.Assume(in[1] != 0)) return Dim::Unknown();

@@ -230,7 +230,8 @@ FRIEZE_API frieze_status* frieze_session_options_set_optimize(frieze_session_opt
                                                               bool optimize);
 FRIEZE_API frieze_status* frieze_session_options_set_winograd(frieze_session_options* options,
                                                               bool winograd);
-// What all of the session's runs may hold at once, weights aside. The default, 0, is no limit.
+// What all of the session's runs may hold at once, weights aside. The default, 0, is all the memory
+// there is.
 FRIEZE_API frieze_status* frieze_session_options_set_memory_limit(frieze_session_options* options,
                                                                   size_t bytes);
 // Takes the place of every random op's own seed.

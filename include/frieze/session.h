@@ -31,8 +31,9 @@ struct SessionOptions {
   // few times larger, and a NaN or an infinity may turn each patch of up to 4x4 outputs near it to
   // NaN.
   bool winograd = true;
-  // The bytes that all of the session's runs may hold at once, weights aside; 0 is no limit. What
-  // would pass it is not allocated: that run fails, and the session is still good.
+  // The bytes that all of the session's runs may hold at once, weights aside; 0 is all that the
+  // machine or the cgroup has. What would pass it is not allocated: that run fails, and the session
+  // is still good.
   size_t memory_limit = 0;
   // Takes the place of every random op's own seed. Each run draws anew, and the nth runs of two
   // sessions with one seed draw alike.

@@ -5,6 +5,7 @@
 
 #include "frieze/onnx.pb.h"
 #include "loaders/directory.h"
+#include "loaders/limits.h"
 #include "loaders/onnx/nodes.h"
 #include "loaders/onnx/tensor_proto.h"
 
@@ -26,6 +27,38 @@ absl::StatusOr<Opsets> ImportedOpsets(const ModelProto& model) {
   }
   return opsets;
 }
+
+// Counts the nodes that a graph comes to without making them, which would take half a minute for a
+// million. Graphs that are passed to functions are counted again as they are made.
+class InlinedSize {
+ public:
+  explicit InlinedSize(const Functions& functions) : functions_(functions) {}
+
+  // It stops just past the limit.
+  int64_t Of(const google::protobuf::RepeatedPtrField<NodeProto>& nodes, int depth = 0) {
+    int64_t count = 0;
+    for (const NodeProto& node : nodes) {
+      if (depth > kMaxNesting || count > kMaxNodes) break;
+      const auto called =
+          functions_.find({ShortDomain(node.domain()), node.op_type(), node.overload()});
+      count += called == functions_.end() ? 1 : Of(*called->second, depth + 1);
+      for (const AttributeProto& attribute : node.attribute()) {
+        count += Of(attribute.g().node(), depth + 1);
+      }
+    }
+    return std::min(count, kMaxNodes + 1);
+  }
+
+ private:
+  int64_t Of(const FunctionProto& function, int depth) {
+    const auto [known, is_new] = sizes_.emplace(&function, 1);
+    if (is_new) known->second = std::max<int64_t>(1, Of(function.node(), depth));
+    return known->second;
+  }
+
+  const Functions& functions_;
+  std::map<const FunctionProto*, int64_t> sizes_;
+};
 
 class OnnxFile final : public ModelFile {
  public:
@@ -84,6 +117,7 @@ class OnnxFile final : public ModelFile {
       functions_[{ShortDomain(function.domain()), function.name(), function.overload()}] =
           &function;
     }
+    FRIEZE_TRY(CheckNodeCount(InlinedSize(functions_).Of(model_.graph().node())));
     FRIEZE_ASSIGN(nodes_,
                   WireNodes(model_.graph(), {file(), std::move(opsets), &functions_, &custom()}));
     return absl::OkStatus();

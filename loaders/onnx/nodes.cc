@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "frieze/onnx.pb.h"
+#include "loaders/limits.h"
 #include "loaders/onnx/attributes.h"
 #include "loaders/onnx/entries.h"
 #include "loaders/onnx/scopes.h"
@@ -15,10 +16,6 @@
 
 namespace frieze::onnx {
 namespace {
-
-constexpr int kMostDepth = 64;
-// Functions that each call the next twice would otherwise come to 2^64 nodes.
-constexpr int64_t kMostInlined = 500'000;
 
 // Exporters leave a size open as 0, as -1 and as "?", besides leaving it out.
 DeclaredSize DecodeSize(const TensorShapeProto::Dimension& dim) {
@@ -178,7 +175,7 @@ class Nodes final : public FileGraph {
     }
     const auto function = context_.functions->find({domain, node->op_type(), node->overload()});
     if (function != context_.functions->end()) {
-      return reader.Finish(InlineCall(*node, *function->second, reader));
+      return reader.Finish(InlineCall(*node, *function->second, graph.nodes().size(), reader));
     }
     return LoadEntry(*node, reader, graph);
   }
@@ -264,9 +261,7 @@ class Nodes final : public FileGraph {
   // Adds the nodes of an inner graph that its `outputs` need, and returns those.
   EdgesOr Inline(const Arguments& arguments, std::vector<std::string> outputs,
                  Emitter& emitter) const {
-    if (context_.depth > kMostDepth) {
-      return InvalidModel("nests functions and subgraphs more than ", kMostDepth, " deep");
-    }
+    FRIEZE_TRY(CheckNesting(context_.depth));
     FRIEZE_ASSIGN(const Graph graph, ImportCut(*this, {.outputs = std::move(outputs)}));
     Edges inputs;
     for (const Port& input : graph.inputs()) inputs.push_back(arguments.at(input.name));
@@ -299,7 +294,7 @@ class Nodes final : public FileGraph {
   }
 
   absl::Status InlineCall(const NodeProto& call, const FunctionProto& function,
-                          NodeReader& reader) const {
+                          int64_t nodes_before, NodeReader& reader) const {
     Context context = context_;
     ++context.depth;
     if (std::count(context.calls.begin(), context.calls.end(), &function) != 0) {
@@ -310,11 +305,9 @@ class Nodes final : public FileGraph {
       context.opsets[ShortDomain(opset.domain())] = opset.version();
     }
     FRIEZE_ASSIGN(const GraphProto graph, Instantiate(function, call));
-    int64_t inlined = 0;
+    int64_t inlined = nodes_before;
     if (context.inlined == nullptr) context.inlined = &inlined;
-    if ((*context.inlined += 1 + graph.node_size()) > kMostInlined) {
-      return InvalidModel("calls functions that come to more than ", kMostInlined, " nodes");
-    }
+    FRIEZE_TRY(CheckNodeCount(*context.inlined += graph.node_size()));
 
     Arguments arguments;
     for (int i = 0; i < function.input_size(); ++i) arguments[function.input(i)] = reader.input(i);

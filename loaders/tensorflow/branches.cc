@@ -157,9 +157,7 @@ class Branches {
       marks_[need.node].index_is_read |= need.output == 1;
       if (!chooses) marks.guards = Union(marks.guards, GuardsOf(need));
     }
-    if (marks.guards.size() > kMaxNesting) {
-      return NotSupported("branches nest more than ", kMaxNesting, " deep");
-    }
+    FRIEZE_TRY(CheckNesting(marks.guards.size()));
     if (chooses) Close(node);
     return net_.IsSwitch(node) ? Open(node) : absl::OkStatus();
   }

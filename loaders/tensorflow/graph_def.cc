@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "loaders/limits.h"
 #include "loaders/tensorflow/net_graph.h"
 #include "loaders/tensorflow/node_def.h"
 #include "loaders/tensorflow/tables.h"
@@ -107,6 +108,7 @@ class GraphDefFile final : public ModelFile {
 
   absl::Status Wire(const File& file) {
     if (graph_.node().empty()) return InvalidModel(file.name(), " is not a graph: it has no nodes");
+    FRIEZE_TRY(CheckNodeCount(own_count_));
     Library library(graph_.library(), custom());
     library.InlineCalls(graph_);
     FillTables(graph_, file.directory());

@@ -12,7 +12,6 @@
 namespace frieze::tensorflow {
 namespace {
 
-constexpr int64_t kMaxFunctionNodes = 1'000'000;
 constexpr std::string_view kInvalidCall = "_invalid_call";
 constexpr std::string_view kUnsupportedCall = "_unsupported_call";
 
@@ -111,6 +110,10 @@ bool IsList(const OpDef::ArgDef& argument) {
   return !argument.number_attr().empty() || !argument.type_list_attr().empty();
 }
 
+int64_t OwnSize(const FunctionDef& function) {
+  return 1 + function.signature().input_arg_size() + function.node_def_size();
+}
+
 std::optional<NameAttrList> Callee(const NodeDef& node, const Functions& functions) {
   NameAttrList callee;
   if (functions.contains(node.op())) {
@@ -129,13 +132,12 @@ struct Caller {
   int outer = -1;
 };
 
-absl::Status CheckNesting(const std::vector<Caller>& callers, int caller,
-                          std::string_view function) {
+absl::Status CheckCall(const std::vector<Caller>& callers, int caller, std::string_view function) {
   for (int depth = 1; caller >= 0; caller = callers[caller].outer) {
     if (callers[caller].function == function) {
       return NotSupported("function ", Quoted{function}, " calls itself");
     }
-    if (++depth > kMaxNesting) return NotSupported("calls nest more than ", kMaxNesting, " deep");
+    FRIEZE_TRY(CheckNesting(++depth));
   }
   return absl::OkStatus();
 }
@@ -227,6 +229,17 @@ bool Library::MayAssert(const NodeDef& node) const {
                      [&](std::string_view name) { return asserting_.contains(name); });
 }
 
+int64_t Library::InlinedSize(const FunctionDef& function, int depth) {
+  if (sizes_.contains(&function) || depth > kMaxNesting) return sizes_[&function];
+  int64_t count = sizes_[&function] = OwnSize(function);
+  for (const NodeDef& node : function.node_def()) {
+    const std::optional<NameAttrList> callee = Callee(node, functions_);
+    const auto found = callee ? functions_.find(callee->name()) : functions_.end();
+    if (found != functions_.end()) count += InlinedSize(*found->second, depth + 1);
+  }
+  return sizes_[&function] = std::min(count, kMaxNodes + 1);
+}
+
 absl::StatusOr<Function> Library::Instantiate(const NameAttrList& function,
                                               std::string_view prefix) {
   const Quoted name = {function.name()};
@@ -239,10 +252,8 @@ absl::StatusOr<Function> Library::Instantiate(const NameAttrList& function,
       std::any_of(results.begin(), results.end(), IsList)) {
     return NotSupported("function ", name, " takes or gives a list of tensors under one name");
   }
-  nodes_given_ += 1 + arguments.size() + definition.node_def_size();
-  if (nodes_given_ > kMaxFunctionNodes) {
-    return NotSupported("the calls of functions come to more than ", kMaxFunctionNodes, " nodes");
-  }
+  FRIEZE_TRY(CheckNodeCount(nodes_given_ + InlinedSize(definition, 0)));
+  nodes_given_ += OwnSize(definition);
 
   const Speller spell(definition, functions_, custom_, prefix);
   Function instance;
@@ -283,7 +294,7 @@ void Library::InlineCalls(GraphDef& graph) {
     const std::optional<NameAttrList> callee = Callee(call, functions_);
     if (!callee || !CallFault(call).ok()) continue;
     const auto expand = [&]() -> absl::Status {
-      FRIEZE_TRY(CheckNesting(callers, caller_of[i], callee->name()));
+      FRIEZE_TRY(CheckCall(callers, caller_of[i], callee->name()));
       std::string prefix = call.name() + "/";
       FRIEZE_ASSIGN(Function function, InstantiateApart(*this, *callee, prefix, taken));
       return Splice(std::move(function), prefix, call, graph);

@@ -15,9 +15,6 @@
 
 namespace frieze::tensorflow {
 
-// How deep calls may nest, and how deep branches and loops.
-inline constexpr int kMaxNesting = 64;
-
 // A function with its attributes filled in, and its edges spelt as in any GraphDef.
 struct Function {
   GraphDef graph;  // Its first nodes are Placeholders, one for each argument.
@@ -47,9 +44,13 @@ class Library {
   bool MayAssert(const NodeDef& node) const;
 
  private:
+  // The nodes that it comes to with its calls, found without making them. It stops past the limit.
+  int64_t InlinedSize(const FunctionDef& function, int depth);
+
   const CustomEntries& custom_;
   absl::flat_hash_map<std::string_view, const FunctionDef*> functions_;
   absl::flat_hash_set<std::string_view> asserting_ = {"Assert"};
+  absl::flat_hash_map<const FunctionDef*, int64_t> sizes_;
   int64_t nodes_given_ = 0;
 };
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/tensors.h"
+#include "loaders/limits.h"
 #include "loaders/tensorflow/attributes.h"
 #include "loaders/tensorflow/entries.h"
 #include "loaders/tensorflow/flow.h"
@@ -183,7 +184,7 @@ class Owner {
     if (!body.function.empty() && std::count(open.begin(), open.end(), body.function) > 0) {
       return node_.Lacks("function ", Quoted{body.function}, " calls itself");
     }
-    if (open.size() >= kMaxNesting) return node_.Lacks("nested more than ", kMaxNesting, " deep");
+    FRIEZE_TRY(CheckNesting(open.size() + 1));
     context_.open.push_back(body.function);
     absl::StatusOr<Graph> graph = ImportBody(NetGraph(body.net, context_), ends);
     context_.open.pop_back();

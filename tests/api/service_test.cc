@@ -154,7 +154,7 @@ TEST(MemoryLimit, RefusesARunAndLeavesTheSessionGood) {
   EXPECT_EQ(Try(session, {400, 4}), "ok");  // 400 * 400 * 4 bytes is 0.6 MiB.
   EXPECT_THAT(Try(session, {1024, 4}),
               AllOf(StartsWith("out of memory"), HasSubstr("(MatMul) needs 4 MiB"),
-                    HasSubstr("its memory limit is 1 MiB")));
+                    HasSubstr("the memory limit is 1 MiB")));
   for (const int64_t n : {300, 450, 20, 450}) EXPECT_EQ(Try(session, {n, 4}), "ok");
 }
 

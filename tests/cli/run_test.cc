@@ -128,7 +128,7 @@ TEST_F(Running, ExitsWithTheStatusOfEachFailure) {
   EXPECT_THAT(Frieze("run sum.pbtxt -i 1"), Exits(2, "NAME="));
   EXPECT_THAT(Frieze("run foreign.pbtxt --random"), Exits(3, "Frobnicate"));
   EXPECT_THAT(Frieze(sum_ + "--timeout 0s"), Exits(3, "deadline"));
-  EXPECT_THAT(Frieze(sum_ + "--memory-limit 1"), Exits(3, "its memory limit is 1 byte"));
+  EXPECT_THAT(Frieze(sum_ + "--memory-limit 1"), Exits(3, "the memory limit is 1 byte"));
   EXPECT_THAT(Frieze("run sum.pbtxt --random --shape a=100000000000000,2"), Exits(3, "error"));
 }
 

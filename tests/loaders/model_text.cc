@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cstdlib>
 #include <fstream>
 #include <vector>
 
@@ -64,6 +65,12 @@ std::filesystem::path WriteScratchFile(std::string_view name, std::string_view b
   create_directories(path.parent_path());
   remove(path);  // A model that holds the old file keeps it.
   std::ofstream(path, std::ios::binary) << bytes;
+  if (const char* kept = std::getenv("FRIEZE_KEEP_FILES")) {  // To seed the fuzzers.
+    static int count = 0;
+    const std::filesystem::path copy = std::filesystem::path(kept) / Cat(count++) / name;
+    create_directories(copy.parent_path());
+    copy_file(path, copy);
+  }
   return path;
 }
 

@@ -119,7 +119,7 @@ TEST(OnnxFunction, RefusesRecursionAndDeepNesting) {
   EXPECT_THAT(RunGraph(graph, {"f32 1"}, calling(0, 1) + calling(1, 0)), Fails("calls itself"));
   std::string chain;
   for (int i = 0; i < 70; ++i) chain += calling(i, i + 1);
-  EXPECT_THAT(RunGraph(graph, {"f32 1"}, chain), Fails("more than 64 deep"));
+  EXPECT_THAT(RunGraph(graph, {"f32 1"}, chain), Fails("nest deeper than the limit of 64"));
 }
 
 }  // namespace

@@ -1,0 +1,128 @@
+"""Graphs and files that are odd but valid."""
+
+import json
+import warnings
+
+import frieze
+import numpy as np
+import onnx
+import pytest
+from graph_defs import node, placeholder
+from graphs import ADD, proto, session
+from onnx.backend.test.loader import load_model_tests
+from servers import frieze_command
+
+NAMES = ["a b", 'say "x"', "größe/名前", "it's", "back\\slash"]
+
+
+@pytest.mark.parametrize("optimize", [True, False])
+class TestShapes:
+    def test_a_product_over_nothing_is_zeros(self, optimize):
+        product = session(
+            "g (float[N, K] a, float[K, M] b) => (y) {y = MatMul(a, b)}", optimize=optimize
+        )
+        y = product.run({"a": np.ones((2, 0), "f"), "b": np.ones((0, 3), "f")})["y"]
+        assert y.tolist() == [[0] * 3] * 2
+
+    def test_scalars(self, optimize):
+        body = "{a = Transpose(x) b = ReduceMax(a) c = Relu(b) y = Mul(c, x)}"
+        y = session(f"g (float x) => (y) {body}", optimize=optimize).run({"x": 3})["y"]
+        assert y.shape == () and y == 9
+
+    def test_rank_8(self, optimize):
+        body = """<int64[2] axes = {1, -1}> {
+          a = Transpose(x) b = Add(a, x) c = Softmax <axis = 3> (b) y = ReduceSum(c, axes)
+        }"""
+        x = np.random.default_rng(0).standard_normal([2, 3, 1, 2, 2, 2, 3, 2], np.float32)
+        powers = np.exp(x.T + x)
+        expected = (powers / powers.sum(3, keepdims=True)).sum((1, -1), keepdims=True)
+        run = session(f"g (float[2, 3, A, 2, 2, B, 3, 2] x) => (y) {body}", optimize=optimize).run
+        np.testing.assert_allclose(run({"x": x})["y"], expected, rtol=1e-5)
+
+    def test_an_output_that_is_an_input_or_is_listed_twice(self, optimize):
+        x = np.float32([1, 2])
+        outputs = session("g (float[2] x) => (x, y, y) {y = Neg(x)}", optimize=optimize).run(
+            {"x": x}
+        )
+        assert {name: y.tolist() for name, y in outputs.items()} == {"x": [1, 2], "y": [-1, -2]}
+        assert not np.shares_memory(outputs["x"], x)
+
+
+def test_empty_tensors_through_every_op():
+    """Each of ONNX's tests, with one size made 0, ends alike whether it is optimised or not."""
+    with warnings.catch_warnings(action="ignore"):
+        tests = [test for test in load_model_tests(kind="node") if "expanded" not in test.name]
+    answered = 0
+    for test in tests:
+        graph, values = test.model.graph, test.data_sets[0][0]
+        if not values or not all(isinstance(x, np.ndarray | np.generic) for x in values):
+            continue
+        model = onnx.ModelProto.FromString(test.model.SerializeToString())
+        for info in (*model.graph.input, *model.graph.output):
+            info.type.tensor_type.ClearField("shape") if info.type.HasField("tensor_type") else None
+        loaded = frieze.load(model.SerializeToString())
+        try:
+            sessions = [frieze.Session(loaded, optimize=optimize) for optimize in (True, False)]
+        except frieze.UnsupportedError:
+            continue
+        for axis in range(-np.ndim(values[0]), 0):
+            # Whatever agrees with the first input on that axis is emptied with it.
+            rank, size = values[0].ndim, values[0].shape[axis]
+            feeds = {
+                info.name: np.take(x, [], axis)
+                if np.ndim(x) == rank and x.shape[axis] == size
+                else x
+                for info, x in zip(graph.input, values, strict=False)
+            }
+            outcomes = []
+            for each in sessions:
+                try:
+                    outputs = each.run(feeds, timeout=20).values()
+                    outcomes.append([y.shape for y in outputs if isinstance(y, np.ndarray)])
+                except (frieze.InvalidInputError, frieze.UnsupportedError):
+                    outcomes.append(None)
+            assert outcomes[0] == outcomes[1], (test.name, axis)
+            answered += outcomes[0] is not None
+    assert answered > 2000
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_names_stay_as_they_are(tmp_path, name):
+    built = proto("g (float[1] x) => (y) {y = Neg(x)}")
+    built.graph.input[0].name = built.graph.node[0].input[0] = name
+    built.graph.output[0].name = built.graph.node[0].output[0] = f"{name}2"
+    text = placeholder(name, [1]) + node(f"{name}2", "Neg", name)
+    for content in (built.SerializeToString(), text.encode()):
+        (tmp_path / "m").write_bytes(content)
+        done = frieze_command("run", tmp_path / "m", "-i", f"{name}=[2]", "--json")
+        (output,) = json.loads(done.stdout)["outputs"]
+        assert (output["name"], output["values"]) == (f"{name}2", [-2])
+        frieze_command("run", tmp_path / "m", "-i", "[2]", "--save", tmp_path / "y.npz")
+        assert list(np.load(tmp_path / "y.npz")) == [f"{name}2"]
+
+
+@pytest.mark.parametrize("start", ["", "\ufeff", "# a note\n\n", "\ufeff#\n \t"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", " # a note\r\n"])
+def test_text_as_editors_save_it(start, ending):
+    text = start + placeholder("x", [1]) + node("y", "Neg", "x")
+    loaded = frieze.load(text.replace("\n", ending).encode())
+    assert frieze.Session(loaded).run({"x": [2]})["y"] == -2
+
+
+@pytest.mark.parametrize("name", ["model", "model.pb", "model.pbtxt", "MODEL.BIN", ".onnx"])
+def test_any_extension(tmp_path, name):
+    (tmp_path / name).write_bytes(proto(ADD).SerializeToString())
+    assert frieze.load(tmp_path / name).check().ok
+
+
+def test_files_that_are_links_into_a_cache(tmp_path):
+    built = proto("g (float x) => (y) { y = Add(x, w) }")
+    built.graph.initializer.append(onnx.numpy_helper.from_array(np.arange(999, dtype="f"), "w"))
+    (tmp_path / "snapshot").mkdir()
+    (tmp_path / "blobs").mkdir()
+    onnx.save(built, tmp_path / "snapshot" / "m.onnx", save_as_external_data=True, location="data")
+    for blob, name in enumerate(("m.onnx", "data")):
+        (tmp_path / "snapshot" / name).rename(tmp_path / "blobs" / str(blob))
+        (tmp_path / "snapshot" / name).symlink_to(f"../blobs/{blob}")
+    y = frieze.Session(frieze.load(tmp_path / "snapshot" / "m.onnx")).run({"x": 1})["y"]
+    assert y.tolist() == list(range(1, 1000))
