@@ -7,11 +7,14 @@
 #   make test-wheel  the Python tests on that wheel, installed in a fresh environment
 #   make test-tsan   the tests of the public API, under ThreadSanitizer
 #   make test-arm    the kernels' tests, built for 64-bit Arm and run under QEMU
+#   make sanitize    the unit tests, under AddressSanitizer and UndefinedBehaviorSanitizer
+#   make fuzz        each fuzzer, for FUZZ_SECONDS; FUZZERS="onnx server" picks among them
 #   make bench       time the kernels, and race the peers; or only bench-kernels, or bench-race
 #   make lint        clang-format, clang-tidy, ruff and mypy
 #   make clean       remove what was built
 
 PRESET ?= release
+FUZZ_SECONDS ?= 900
 FRIEZE := build/$(PRESET)/frieze
 CONFIGURE := cmake --preset $(PRESET) --log-level=WARNING
 BUILD := cmake --build --preset $(PRESET)
@@ -19,7 +22,8 @@ BUILD := cmake --build --preset $(PRESET)
 CONFIGURE_ALL := $(CONFIGURE) -DFRIEZE_BUILD_PYTHON=ON -DPython_EXECUTABLE=$$(tools/python-env)/bin/python
 CTEST := ctest --parallel $(shell getconf _NPROCESSORS_ONLN) --progress
 
-.PHONY: all demo test wheel test-wheel test-tsan test-arm bench bench-kernels bench-race lint clean
+.PHONY: all demo test wheel test-wheel test-tsan test-arm sanitize fuzz bench bench-kernels \
+        bench-race lint clean
 .NOTPARALLEL:
 
 all:
@@ -57,6 +61,18 @@ test-arm:
 	cmake --preset arm --log-level=WARNING
 	cmake --build --preset arm
 	$(CTEST) --preset arm --exclude-regex WorkInAForkedChild
+
+sanitize:
+	@tools/install-packages build test sanitize
+	cmake --preset sanitize --log-level=WARNING
+	cmake --build --preset sanitize --target unit_tests
+	$(CTEST) --preset sanitize
+
+fuzz:
+	@tools/install-packages build python sanitize
+	cmake --preset sanitize --log-level=WARNING
+	cmake --build --preset sanitize --target fuzzers loaders_test
+	tests/fuzz/run build/sanitize $(FUZZ_SECONDS) $(FUZZERS)
 
 bench: bench-kernels bench-race
 

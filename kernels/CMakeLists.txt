@@ -20,3 +20,8 @@ target_compile_options(frieze_kernels PRIVATE $<$<CONFIG:Release>:-O3> -fno-math
 
 # Eigen's decompositions are rarely run, and take minutes to optimise fully.
 set_source_files_properties(linalg.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+
+# With a check on each access, one unrolled kernel would take a quarter of an hour to optimise.
+if(CMAKE_CXX_FLAGS MATCHES "sanitize=address")
+  target_compile_options(frieze_kernels PRIVATE -O0 -fno-sanitize=fuzzer-no-link)
+endif()

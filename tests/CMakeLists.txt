@@ -2,7 +2,10 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 # Tests are many and run for moments, so the time to compile them is what counts.
-add_compile_options(-O0)
+add_compile_options(-O0 $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=fuzzer-no-link>)
+
+# Those that need neither the shared library nor the program.
+add_custom_target(unit_tests)
 
 # frieze_tests(FOLDER library...) makes the program FOLDER_test from the sources in tests/FOLDER.
 function(frieze_tests folder)
@@ -12,7 +15,13 @@ function(frieze_tests folder)
   endif()
   add_executable(${folder}_test ${sources})
   target_link_libraries(${folder}_test PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
+  set(label whole)
+  if(NOT folder MATCHES "^(c_api|cli)$")
+    set(label unit)
+    add_dependencies(unit_tests ${folder}_test)
+  endif()
   gtest_discover_tests(${folder}_test TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST
+                       PROPERTIES LABELS ${label}
                        WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 
@@ -54,4 +63,5 @@ add_dependencies(cli_test frieze_cli)
 target_compile_definitions(cli_test PRIVATE FRIEZE_PROGRAM="$<TARGET_FILE:frieze_cli>")
 
 add_subdirectory(cases)
+add_subdirectory(fuzz)
 add_test(NAME rooms COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/rooms.cmake)

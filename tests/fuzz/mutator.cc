@@ -1,0 +1,221 @@
+#include "tests/fuzz/mutator.h"
+
+#include <cmath>
+#include <cstring>
+#include <map>
+#include <memory>
+#include <random>
+#include <string_view>
+
+#include "google/protobuf/stubs/logging.h"
+#include "google/protobuf/text_format.h"
+#include "tests/fuzz/harness.h"
+
+extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t capacity);
+
+namespace frieze::fuzz {
+namespace {
+
+namespace pb = google::protobuf;
+using Field = pb::FieldDescriptor;
+
+// One value of a message. `index` is -1 unless the field repeats.
+struct Slot {
+  pb::Message* message;
+  const Field* field;
+  int index;
+};
+
+void Collect(pb::Message& message, std::vector<Slot>& slots) {
+  constexpr int kMostNumbers = 6;  // Or the elements of a weight would get all the changes.
+  const pb::Reflection& r = *message.GetReflection();
+  std::vector<const Field*> fields;
+  r.ListFields(message, &fields);
+  for (const Field* field : fields) {
+    const bool nests = field->cpp_type() == Field::CPPTYPE_MESSAGE;
+    if (!field->is_repeated()) {
+      slots.push_back({&message, field, -1});
+      if (nests) Collect(*r.MutableMessage(&message, field), slots);
+      continue;
+    }
+    for (int i = 0; i < r.FieldSize(message, field) && (nests || i < kMostNumbers); ++i) {
+      slots.push_back({&message, field, i});
+      if (nests) Collect(*r.MutableRepeatedMessage(&message, field, i), slots);
+    }
+  }
+}
+
+class Mutator {
+ public:
+  Mutator(const std::vector<std::string>& op_types, unsigned seed)
+      : op_types_(op_types), bits_(seed) {}
+
+  size_t Below(size_t count) { return bits_() % count; }
+
+  void Change(pb::Message& whole) {
+    slots_.clear();
+    Collect(whole, slots_);
+    if (slots_.empty()) return;
+    Slot slot = Any(slots_);
+    const pb::Reflection& r = *slot.message->GetReflection();
+    switch (Below(10)) {
+      case 0:
+        if (slot.index < 0) return r.ClearField(slot.message, slot.field);
+        for (int i = slot.index + 1; i < r.FieldSize(*slot.message, slot.field); ++i) {
+          r.SwapElements(slot.message, slot.field, i - 1, i);
+        }
+        return r.RemoveLast(slot.message, slot.field);
+      case 1:
+        slot.field = slot.message->GetDescriptor()->field(
+            Below(slot.message->GetDescriptor()->field_count()));
+        [[fallthrough]];
+      case 2:
+        slot.index = slot.field->is_repeated() ? kAppend : -1;
+        break;
+      default:
+        // Most changes are to numbers and names.
+        for (int i = 0; i < 3 && slot.field->message_type(); ++i) slot = Any(slots_);
+    }
+    Fill(slot);
+  }
+
+ private:
+  static constexpr int kAppend = -2;
+
+  template <class T>
+  T Any(const std::vector<T>& items) {
+    return items[Below(items.size())];
+  }
+
+  int64_t Integer() {
+    if (Below(4) != 0) return static_cast<int64_t>(Below(Below(3) ? 8 : 30)) - 2;
+    const uint64_t power = uint64_t{1} << Any<int>({5, 8, 12, 16, 20, 31, 32, 40, 61, 62, 63});
+    const uint64_t near = power + Below(3) - 1;
+    return static_cast<int64_t>(Below(3) ? near : -near);
+  }
+
+  double Real() {
+    return Below(2) ? Integer() / 2.0 : Any<double>({NAN, INFINITY, -INFINITY, 1e38, 1e-30, -0.0});
+  }
+
+  void Remember(const std::string& value, std::vector<std::string>& seen) {
+    constexpr size_t kMost = 500;
+    (seen.size() < kMost ? seen.emplace_back() : seen[Below(kMost)]) = value;
+  }
+
+  static std::string TextAt(const Slot& slot) {
+    const pb::Reflection& r = *slot.message->GetReflection();
+    if (slot.index == kAppend) return "";
+    return slot.index < 0 ? r.GetString(*slot.message, slot.field)
+                          : r.GetRepeatedString(*slot.message, slot.field, slot.index);
+  }
+
+  std::string Text(const Slot& slot) {
+    const std::string name(slot.field->name());
+    if (name == "op" || name == "op_type") return Any(op_types_);
+    std::string text = TextAt(slot);
+    if (name == "raw_data" || name == "tensor_content") {
+      const int64_t integer = Integer();
+      const float real = Real();
+      const size_t width = Below(2) ? 4 : 8;
+      const void* value = width == 4 && Below(2) ? static_cast<const void*>(&real) : &integer;
+      if (text.size() >= width)
+        std::memcpy(&text[Below(text.size() / width) * width], value, width);
+      return text;
+    }
+    std::vector<std::string>& seen = seen_[slot.field];
+    Remember(text, seen);
+    if (Below(3) == 0) return Any(seen);
+    for (int i = 0; i < 20; ++i) {
+      const Slot other = Any(slots_);
+      if (other.field->cpp_type() == Field::CPPTYPE_STRING && Below(4)) return TextAt(other);
+      if (other.field->cpp_type() == Field::CPPTYPE_STRING) break;
+    }
+    const size_t size = text.size();
+    text.resize(size + 16);
+    text.resize(LLVMFuzzerMutate(reinterpret_cast<uint8_t*>(text.data()), size, text.size()));
+    return text;
+  }
+
+  // A message of this type from this model or an earlier one: a node, an attribute, a shape.
+  void Graft(pb::Message& target) {
+    std::vector<std::string>& seen = seen_[target.GetDescriptor()];
+    for (int i = 0; i < 20; ++i) {
+      const Slot other = Any(slots_);
+      if (other.field->message_type() != target.GetDescriptor()) continue;
+      const pb::Reflection& r = *other.message->GetReflection();
+      const pb::Message& source =
+          other.index < 0 ? r.GetMessage(*other.message, other.field)
+                          : r.GetRepeatedMessage(*other.message, other.field, other.index);
+      const std::string bytes = source.SerializePartialAsString();
+      Remember(bytes, seen);
+      if (Below(2)) return void(target.ParsePartialFromString(bytes));
+      break;
+    }
+    if (!seen.empty()) target.ParsePartialFromString(Any(seen));
+  }
+
+  void Fill(const Slot& slot) {
+    const auto [message, field, index] = slot;
+    const pb::Reflection& r = *message->GetReflection();
+#define FRIEZE_PUT(Type, value)                         \
+  index == kAppend ? r.Add##Type(message, field, value) \
+  : index < 0      ? r.Set##Type(message, field, value) \
+                   : r.SetRepeated##Type(message, field, index, value)
+    switch (field->cpp_type()) {
+           case Field::CPPTYPE_INT32:
+        return FRIEZE_PUT(Int32, Integer());
+           case Field::CPPTYPE_INT64:
+        return FRIEZE_PUT(Int64, Integer());
+           case Field::CPPTYPE_UINT32:
+        return FRIEZE_PUT(UInt32, Integer());
+           case Field::CPPTYPE_UINT64:
+        return FRIEZE_PUT(UInt64, Integer());
+           case Field::CPPTYPE_DOUBLE:
+        return FRIEZE_PUT(Double, Real());
+           case Field::CPPTYPE_FLOAT:
+        return FRIEZE_PUT(Float, Real());
+           case Field::CPPTYPE_BOOL:
+        return FRIEZE_PUT(Bool, Below(2));
+           case Field::CPPTYPE_ENUM:
+        return FRIEZE_PUT(Enum,
+                               field->enum_type()->value(Below(field->enum_type()->value_count())));
+           case Field::CPPTYPE_STRING:
+        return FRIEZE_PUT(String, Text(slot));
+           case Field::CPPTYPE_MESSAGE:
+        return Graft(index == kAppend ? *r.AddMessage(message, field)
+                          : index < 0      ? *r.MutableMessage(message, field)
+                                           : *r.MutableRepeatedMessage(message, field, index));
+    }
+#undef FRIEZE_PUT
+  }
+
+  // Values from earlier models, by field or by type.
+  static inline std::map<const void*, std::vector<std::string>> seen_;
+
+  const std::vector<std::string>& op_types_;
+  std::minstd_rand bits_;
+  std::vector<Slot> slots_;
+};
+
+}  // namespace
+
+size_t Mutate(pb::Message&& scratch, const std::vector<std::string>& op_types, uint8_t* data,
+              size_t size, size_t capacity, unsigned seed) {
+  const pb::LogSilencer quiet;
+  Mutator mutator(op_types, seed);
+  const std::string_view input(reinterpret_cast<char*>(data), size);
+  const std::string first(input.substr(0, input.find(kSeparator)));
+  pb::TextFormat::Parser parser;
+  parser.AllowUnknownField(true);
+  if (mutator.Below(12) == 0 ||
+      !(parser.ParseFromString(first, &scratch) || scratch.ParsePartialFromString(first))) {
+    return LLVMFuzzerMutate(data, size, capacity);
+  }
+  do mutator.Change(scratch);
+  while (mutator.Below(4) == 0);
+  const std::string output = scratch.SerializePartialAsString().append(input.substr(first.size()));
+  return output.size() > capacity ? size : output.copy(reinterpret_cast<char*>(data), capacity);
+}
+
+}  // namespace frieze::fuzz
