@@ -34,14 +34,15 @@ Tensor MadeUp(DType dtype, const Shape& shape, std::minstd_rand& bits) {
 }
 
 std::vector<NamedValue> Feeds(const Model& model) {
-  const std::map<std::string, Shape> shapes = tooling::PickShapes(model, {});
+  std::map<std::string, Shape> shapes;
+  Succeeds([&] { shapes = tooling::PickShapes(model, {}); });
   const tooling::MemoryScope scope(kMemoryLimit / 16);
   std::minstd_rand bits;
   std::vector<NamedValue> feeds;
   for (const ValueInfo& input : model.inputs()) {
     const auto shape = shapes.find(input.name);
     const Tensor tensor = MadeUp(input.dtype.value_or(DType::kFloat32),
-                                 shape == shapes.end() ? Shape{2} : shape->second, bits);
+                                 shape == shapes.end() ? Shape{2, 3} : shape->second, bits);
     feeds.push_back({input.name, input.kind == ValueKind::kSequence
                                      ? Value::Sequence({tensor, tensor})
                                  : input.kind == ValueKind::kOptional ? Value::Optional(tensor)
@@ -100,7 +101,7 @@ std::filesystem::path Scratch(const std::string& name, std::string_view bytes) {
 // As on a small machine, a large allocation fails. AddressSanitizer's own `new` would abort.
 extern "C" const char* __asan_default_options() {
   return "allocator_may_return_null=1:max_allocation_size_mb=256:alloc_dealloc_mismatch=0:"
-         "detect_container_overflow=0:quarantine_size_mb=64";
+         "detect_container_overflow=0:quarantine_size_mb=64:malloc_context_size=2";
 }
 
 void* operator new(size_t size) {

@@ -5,8 +5,10 @@
 #include <map>
 #include <memory>
 #include <random>
+#include <set>
 #include <string_view>
 
+#include "google/protobuf/reflection.h"
 #include "google/protobuf/stubs/logging.h"
 #include "google/protobuf/text_format.h"
 #include "tests/fuzz/harness.h"
@@ -45,6 +47,26 @@ void Collect(pb::Message& message, std::vector<Slot>& slots) {
   }
 }
 
+// Whether it is a number or a mode, or the op of a node.
+bool IsValue(const Slot& slot) {
+  static const std::set<std::string> kTexts = {"raw_data", "tensor_content", "s", "op", "op_type"};
+  const std::string name(slot.field->name());
+  if (slot.field->cpp_type() == Field::CPPTYPE_STRING) return kTexts.contains(name);
+  return !slot.field->message_type() && name != "ir_version" && name != "type";
+}
+
+// Of the ONNX tensor that has this among its sizes; else -1.
+double ElementsOf(const Slot& slot) {
+  if (slot.field->name() != "dims" || !slot.message->GetDescriptor()->FindFieldByName("raw_data")) {
+    return -1;
+  }
+  double count = 1;
+  const pb::Reflection& r = *slot.message->GetReflection();
+  for (const int64_t size : r.GetRepeatedFieldRef<int64_t>(*slot.message, slot.field))
+    count *= size;
+  return count;
+}
+
 class Mutator {
  public:
   Mutator(const std::vector<std::string>& op_types, unsigned seed)
@@ -58,7 +80,7 @@ class Mutator {
     if (slots_.empty()) return;
     Slot slot = Any(slots_);
     const pb::Reflection& r = *slot.message->GetReflection();
-    switch (Below(10)) {
+    switch (Below(16)) {
       case 0:
         if (slot.index < 0) return r.ClearField(slot.message, slot.field);
         for (int i = slot.index + 1; i < r.FieldSize(*slot.message, slot.field); ++i) {
@@ -72,11 +94,25 @@ class Mutator {
       case 2:
         slot.index = slot.field->is_repeated() ? kAppend : -1;
         break;
+      case 3:
+      case 4:
+        break;
       default:
-        // Most changes are to numbers and names.
-        for (int i = 0; i < 3 && slot.field->message_type(); ++i) slot = Any(slots_);
+        // A changed name seldom leaves a graph that runs.
+        for (int i = 0; i < 50 && !IsValue(slot); ++i) slot = Any(slots_);
     }
+    const double before = ElementsOf(slot);
     Fill(slot);
+    // Nor does an ONNX weight whose bytes no longer fit its sizes.
+    const double after = ElementsOf(slot);
+    if (before > 0 && after >= 0 && after <= 1000 && Below(8) != 0) {
+      const Field* raw = slot.message->GetDescriptor()->FindFieldByName("raw_data");
+      std::string bytes = TextAt({slot.message, raw, -1});
+      if (bytes.empty() || after == before) return;
+      const size_t size = bytes.size() / before * after;
+      while (bytes.size() < size) bytes += bytes;
+      slot.message->GetReflection()->SetString(slot.message, raw, bytes.substr(0, size));
+    }
   }
 
  private:
@@ -138,21 +174,21 @@ class Mutator {
   }
 
   // A message of this type from this model or an earlier one: a node, an attribute, a shape.
-  void Graft(pb::Message& target) {
-    std::vector<std::string>& seen = seen_[target.GetDescriptor()];
+  std::string Graft(const pb::Descriptor* type) {
+    std::vector<std::string>& seen = seen_[type];
     for (int i = 0; i < 20; ++i) {
       const Slot other = Any(slots_);
-      if (other.field->message_type() != target.GetDescriptor()) continue;
+      if (other.field->message_type() != type) continue;
       const pb::Reflection& r = *other.message->GetReflection();
       const pb::Message& source =
           other.index < 0 ? r.GetMessage(*other.message, other.field)
                           : r.GetRepeatedMessage(*other.message, other.field, other.index);
-      const std::string bytes = source.SerializePartialAsString();
+      std::string bytes = source.SerializePartialAsString();
       Remember(bytes, seen);
-      if (Below(2)) return void(target.ParsePartialFromString(bytes));
+      if (Below(2)) return bytes;
       break;
     }
-    if (!seen.empty()) target.ParsePartialFromString(Any(seen));
+    return seen.empty() ? "" : Any(seen);
   }
 
   void Fill(const Slot& slot) {
@@ -183,9 +219,12 @@ class Mutator {
            case Field::CPPTYPE_STRING:
         return FRIEZE_PUT(String, Text(slot));
            case Field::CPPTYPE_MESSAGE:
-        return Graft(index == kAppend ? *r.AddMessage(message, field)
-                          : index < 0      ? *r.MutableMessage(message, field)
-                                           : *r.MutableRepeatedMessage(message, field, index));
+        // Found first, since to set one member of a oneof frees another.
+        const std::string bytes = Graft(field->message_type());
+        (index == kAppend ? r.AddMessage(message, field)
+              : index < 0      ? r.MutableMessage(message, field)
+                               : r.MutableRepeatedMessage(message, field, index))
+            ->ParsePartialFromString(bytes);
     }
 #undef FRIEZE_PUT
   }
@@ -208,12 +247,12 @@ size_t Mutate(pb::Message&& scratch, const std::vector<std::string>& op_types, u
   const std::string first(input.substr(0, input.find(kSeparator)));
   pb::TextFormat::Parser parser;
   parser.AllowUnknownField(true);
-  if (mutator.Below(12) == 0 ||
+  if (mutator.Below(25) == 0 ||
       !(parser.ParseFromString(first, &scratch) || scratch.ParsePartialFromString(first))) {
     return LLVMFuzzerMutate(data, size, capacity);
   }
   do mutator.Change(scratch);
-  while (mutator.Below(4) == 0);
+  while (mutator.Below(6) == 0);
   const std::string output = scratch.SerializePartialAsString().append(input.substr(first.size()));
   return output.size() > capacity ? size : output.copy(reinterpret_cast<char*>(data), capacity);
 }

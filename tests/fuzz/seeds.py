@@ -82,6 +82,8 @@ def from_onnx() -> Seeds:
         tests = load_model_tests(kind="node")
     for test in tests:
         assert test.model and test.data_sets
+        if "expanded" in test.name:  # Long graphs of the commonest ops.
+            continue
         graph = test.model.graph
         for info, value in zip(graph.input, test.data_sets[0][0], strict=False):
             if isinstance(value, np.ndarray | np.generic):
@@ -99,7 +101,7 @@ def from_onnx() -> Seeds:
         graph.ClearField("input")
         graph.input.extend(inputs)
         yield "onnx", test.model.SerializeToString()
-        if first and "expanded" not in test.name:  # With one input left, not all is folded.
+        if first:  # With one input left, not all is folded.
             graph.input.extend(first)
             del graph.initializer[[w.name for w in graph.initializer].index(first[0].name)]
             yield "onnx", test.model.SerializeToString()

@@ -53,13 +53,16 @@ def distance(got, expected):
     """In units of the tolerance."""
     if [y.shape for y in got] != [y.shape for y in expected]:
         return np.inf
-    pairs = zip(got, expected, strict=True)
-    errors = [np.abs(a - b).max(initial=0) / np.abs(b).max(initial=1) for a, b in pairs]
+    errors = []
+    for a, b in zip(got, expected, strict=True):
+        differ = (a != b) & ~(np.isnan(a) & np.isnan(b))
+        scale = np.abs(b[np.isfinite(b)]).max(initial=1)
+        errors.append(np.abs(a[differ] - b[differ]).max(initial=0) / scale)
     return np.nan_to_num(np.max(errors), nan=np.inf) / TOLERANCE
 
 
 def compare(graph, on_reference):
-    """A verdict for each run: "same", "refused" by the reference, "unstable", or what differs."""
+    """A verdict for each run: "same", "refused" by both, "unstable", or what differs."""
     reference, optimised = on_reference(graph), on_frieze(graph, optimize=True)
     for is_other_shape, feeds in enumerate(graph.feeds()):
         try:
@@ -67,13 +70,16 @@ def compare(graph, on_reference):
         except Exception:
             if not is_other_shape:
                 raise
-            yield "refused"
-            continue
+            expected = None
         try:
-            error = distance(optimised(feeds), expected)
+            got = optimised(feeds)
         except frieze.InvalidInputError as refusal:
-            yield f"Frieze alone refuses {feeds['x'].shape}: {refusal}"
+            yield f"Frieze alone refuses {feeds['x'].shape}: {refusal}" if expected else "refused"
             continue
+        if not expected:
+            yield f"Frieze alone takes {feeds['x'].shape}"
+            continue
+        error = distance(got, expected)
         if error <= 1:
             yield "same"
             continue
