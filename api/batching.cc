@@ -13,8 +13,8 @@ namespace frieze::tooling {
 
 RowProof::RowProof(const Model& model) {
   absl::StatusOr<Guard> guard = ProveRowsApart(ModelAccess::state(model).graph());
-  if (guard.ok()) guard_ = std::make_shared<Guard>(*std::move(guard));
   obstacle_ = MessageOf(guard.status());
+  if (guard.ok()) guard_ = std::make_shared<Guard>(*std::move(guard));
 }
 
 bool RowProof::Covers(const std::vector<Shape>& shapes) const {

@@ -1,6 +1,7 @@
 #include "core/tensors.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <cstring>
 
 #include "core/budget.h"
@@ -37,7 +38,9 @@ Tensor Tensor::View(DType dtype, const void* elements, size_t count, Shape shape
   if (elements == nullptr && count != 0) OrThrow(InvalidInput("a tensor's elements are null"));
   view.dtype_ = dtype;
   view.shape_ = std::move(shape);
-  view.data_ = const_cast<void*>(elements);
+  // Kernels work out addresses within an empty tensor too, which they may not do from null.
+  static std::max_align_t nowhere;
+  view.data_ = elements ? const_cast<void*>(elements) : &nowhere;
   return view;
 }
 

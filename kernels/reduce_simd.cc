@@ -101,6 +101,11 @@ struct Total {
       return hn::GetLane(hn::SumOfLanes(kF32, total));
     } else if constexpr (kCompares) {
       if (!hn::AllFalse(kF32, hn::IsNaN(total))) return std::numeric_limits<float>::quiet_NaN();
+      if constexpr (HWY_TARGET == HWY_EMU128) {
+        // Highway 1.0's emulation starts from the extreme finite number, and so loses an infinity.
+        const float first = hn::GetLane(total);
+        if (hn::AllTrue(kF32, hn::Eq(total, hn::Set(kF32, first)))) return first;
+      }
       return hn::GetLane(kReducer == Reducer::kMax ? hn::MaxOfLanes(kF32, total)
                                                    : hn::MinOfLanes(kF32, total));
     } else {

@@ -102,7 +102,7 @@ bool Read(const Parsed& value, T& element) {
 }
 
 bool Read(const Parsed& value, bool& element) {
-  element = value == true || value == 1;
+  element = value.is_boolean() ? value.get<bool>() : value == 1;
   return value.is_boolean() || value == 0 || value == 1;
 }
 

@@ -18,7 +18,10 @@ void ExpectSplitAndJoin(int64_t rows, const Shape& widths) {
     }
   }
   std::vector<void*> places;
-  for (const int64_t width : widths) places.push_back(pieces.emplace_back(rows * width).data());
+  for (const int64_t width : widths) {
+    pieces.emplace_back(rows * width).reserve(1);  // As an empty tensor has, it has an address.
+    places.push_back(pieces.back().data());
+  }
 
   const Columns columns(DType::kUInt8, rows, widths);
   columns.Split(whole.data(), places, Workers(2));

@@ -15,6 +15,7 @@ namespace frieze::kernels {
 inline std::vector<float> WholeNumbers(int64_t count, unsigned seed) {
   std::minstd_rand random(seed);
   std::vector<float> values(count);
+  values.reserve(1);  // As an empty tensor has, it has an address.
   for (float& value : values) value = static_cast<float>(random() % 9) - 4;
   return values;
 }

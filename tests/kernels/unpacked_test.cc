@@ -12,6 +12,7 @@ namespace {
 // Small integers, whose sums are exact in any order.
 std::vector<float> Numbers(int64_t count, int period) {
   std::vector<float> values(count);
+  values.reserve(1);  // As an empty tensor has, it has an address.
   for (int64_t i = 0; i < count; ++i) values[i] = static_cast<float>(i % period - 3);
   return values;
 }
