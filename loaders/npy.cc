@@ -61,7 +61,7 @@ absl::Status ParseDescr(std::string_view text, Header& header) {
   if (text.starts_with('[')) {
     // TensorFlow's quantised types are structures of one field: [('qint8', '|i1')].
     const size_t comma = text.find(',');
-    if (comma > text.find(']') || text.find('(', comma) < text.find(']') ||
+    if (comma >= text.find(']') || text.find('(', comma) < text.find(']') ||
         !text.starts_with("[('q")) {
       return NotSupported("has a structured dtype; save each field as an array of its own");
     }

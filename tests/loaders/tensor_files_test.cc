@@ -61,6 +61,9 @@ TEST(TensorFiles, ReadsAnOnnxTensor) {
 TEST(TensorFiles, RefusesWhatItCannotRead) {
   EXPECT_THAT(Reading(Npy("'|O'", "(1,)", "pickle")), HasSubstr("Python objects"));
   EXPECT_THAT(Reading(Npy("[('a', '<f4')]", "()", "1234")), HasSubstr("structured"));
+  EXPECT_THAT(
+      Reading(std::string("\x93NUMPY\1\0\x2a\0{shape: () fortran_order: True descr: [('q", 52)),
+      HasSubstr("structured"));
   EXPECT_THAT(Reading(Npy("'<M8[s]'", "()", "12345678")), HasSubstr("<M8[s]"));
   EXPECT_THAT(Reading(Npy("'<f4'", "(1000000000000,)", "1234")), HasSubstr("cut short"));
   EXPECT_THAT(Reading(Npy("'<f4'", "(-1,)", "")), HasSubstr("negative size"));

@@ -356,7 +356,7 @@ TEST(Gradient, OfNormalisations) {
 
 TEST(Gradient, OfTheBranchThatIsTaken) {
   const auto branch = [](bool multiplies) {
-    const auto body = std::make_shared<Graph>();
+    auto body = std::make_shared<Graph>();
     Emitter emitter(*body, std::make_shared<Origin>(Origin{"inner", "Op"}));
     const Wire a = {&emitter, body->AddInput("a", {})}, b = {&emitter, body->AddInput("b", {})};
     body->AddOutput("y", multiplies ? a * b : Exp(a));
