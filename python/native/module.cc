@@ -117,7 +117,7 @@ nb::list SourceFiles(const Model& model) {
 
 Model FromSourceFiles(std::vector<std::pair<std::string, std::string>> given) {
   std::vector<tooling::SourceFile> files;
-  for (auto& [path, bytes] : given) files.push_back({std::move(path), std::move(bytes)});
+  for (auto& file : given) files.push_back({std::move(file.first), std::move(file.second)});
   return tooling::FromSourceFiles(std::move(files));
 }
 
