@@ -9,6 +9,8 @@ file(GLOB sources CONFIGURE_DEPENDS native/*.cc)
 nanobind_add_module(frieze_python NB_DOMAIN frieze NB_SUPPRESS_WARNINGS PROTECT_STACK ${sources})
 target_compile_options(nanobind-static-ps PRIVATE -w)
 target_link_libraries(frieze_python PRIVATE frieze_command Python::NumPy)
+# Debian's python3-numpy puts an older NumPy's headers among Python's own.
+target_include_directories(frieze_python SYSTEM BEFORE PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 target_compile_definitions(frieze_python PRIVATE NPY_NO_DEPRECATED_API=NPY_1_7_API_VERSION)
 set_source_files_properties(native/module.cc PROPERTIES
                             COMPILE_DEFINITIONS FRIEZE_VERSION="${PROJECT_VERSION}")
