@@ -45,8 +45,9 @@ def described(name, value):
     yield f"python {name}"
     if inspect.isfunction(value):
         for place, parameter in enumerate(inspect.signature(value).parameters.values()):
-            if parameter.name != "self":
-                where = "" if parameter.kind == parameter.KEYWORD_ONLY else f" at {place}"
+            # Ray adds a private parameter to the methods of a class that it has made an actor of.
+            if parameter.name != "self" and not parameter.name.startswith("_"):
+                where = "" if parameter.kind >= parameter.KEYWORD_ONLY else f" at {place}"
                 yield f"python {name}({parameter.name}{where})"
     elif inspect.isclass(value):
         for member in {*vars(value), *getattr(value, "__dataclass_fields__", ())}:
