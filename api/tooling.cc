@@ -6,6 +6,7 @@
 #include "api/report.h"
 #include "api/session_state.h"
 #include "core/budget.h"
+#include "core/machine.h"
 #include "inference/evaluate.h"
 #include "kernels/isa.h"
 #include "loaders/directory.h"

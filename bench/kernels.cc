@@ -10,6 +10,7 @@
 
 #include "api/program.h"
 #include "bench/limits.h"
+#include "core/machine.h"
 #include "kernels/isa.h"
 #include "ops/compose.h"
 #include "ops/conv.h"

@@ -12,7 +12,6 @@
 #include <vector>
 
 #include "core/shapes.h"
-#include "core/workers.h"
 
 namespace frieze {
 namespace {
@@ -20,7 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // The folders of this process's cgroup and of those above it, whose limits all hold. In a container
-// only the last may be there. Version 1 has a tree for each controller.
+// only the topmost may be there. Version 1 has a tree for each controller.
 std::vector<fs::path> Cgroups(const std::string& controller) {
   std::vector<fs::path> folders;
   std::ifstream list("/proc/self/cgroup");

@@ -1,4 +1,4 @@
-// What this process may use of the machine. Its processors are in core/workers.h.
+// What this process may use of the machine.
 
 #ifndef FRIEZE_CORE_MACHINE_H_
 #define FRIEZE_CORE_MACHINE_H_
@@ -6,6 +6,9 @@
 #include <cstddef>
 
 namespace frieze {
+
+// By its affinity and its cgroup's quota.
+int AvailableProcessors();
 
 // In bytes: the machine's, or its cgroup's limit.
 size_t AvailableMemory();

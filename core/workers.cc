@@ -6,11 +6,12 @@
 #include <atomic>
 #include <chrono>
 #include <exception>
-#include <system_error>
+#include <memory>
 #include <thread>
 #include <utility>
 #include <vector>
 
+#include "core/machine.h"
 #include "core/memory.h"
 #include "core/presence.h"
 #include "core/run_context.h"
@@ -102,8 +103,8 @@ class Pool {
   void StartThreads(int workers) {
     try {
       for (; threads_ < workers; ++threads_) std::thread(&Pool::Serve, this, threads_).detach();
-    } catch (const std::system_error&) {
-      // The system has no more threads to give. Others take the tasks of the empty seats.
+    } catch (const std::exception&) {
+      // No thread can be had, or no memory for one. Others take the tasks of the empty seats.
     }
   }
 

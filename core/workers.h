@@ -9,9 +9,6 @@
 
 namespace frieze {
 
-// The processors that this process may use, by its affinity and its cgroup's quota.
-int AvailableProcessors();
-
 // A cap on the threads that a loop may use, the caller's among them. The pool is made at first use
 // and serves one loop at a time; a caller that finds it busy, as in a nested loop, works alone. So
 // results must not depend on which worker takes a task, nor on how many take part.

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "core/machine.h"
+
 namespace frieze {
 
 // A burst of more runs at once than there are places leaves nothing of the surplus behind.
