@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "inference/builder.h"
 #include "inference/solver.h"
 #include "ops/compose.h"
 #include "ops/concat.h"
 #include "ops/diagonals.h"
+#include "ops/expand.h"
 #include "ops/matmul.h"
 #include "ops/reduce.h"
 #include "ops/reshape.h"
@@ -175,6 +177,18 @@ Edge AsMatrices(Builder& b, const Term& x, const Labels& batch, const Labels& ro
   return WithSizes(b, arranged.edge, sizes);
 }
 
+// Broadcasts `x` along the `inner` axes to the sizes that `other` has there.
+Edge Stretched(Builder& b, const Term& x, const Term& other, const Labels& inner) {
+  Edges sizes;
+  for (const int label : x.labels) sizes.push_back(SizeAlong(b, other, Among({label}, inner)));
+  return b.Add(Expand{.two_way = true}, {x.edge, b.Add(Concat{.axis = 0}, sizes)});
+}
+
+bool HasFixedShape(const Builder& b, const Term& x) {
+  const std::optional<Dims> shape = b.shape(x.edge);
+  return shape && Constants(*shape).has_value();
+}
+
 // Multiplies two terms, and sums over the labels that are not `kept`.
 Term Contract(Builder& b, Term left, Term right, const Labels& kept) {
   left = SummedTo(b, left, Joined(kept, right.labels));
@@ -187,6 +201,12 @@ Term Contract(Builder& b, Term left, Term right, const Labels& kept) {
   const Labels batch = Among(shared, kept), inner = Without(shared, kept);
   const Labels rows = Without(left.labels, shared), columns = Without(right.labels, shared);
   const bool turned = !inner.empty() && Has(inner, right.labels.back());
+  // Once they are merged, inner sizes of [1, 3] and [3, 1] would pass for equal.
+  if (inner.size() > 1 && !HasFixedShape(b, left)) {
+    left.edge = Stretched(b, left, right, inner);
+  } else if (inner.size() > 1 && !HasFixedShape(b, right)) {
+    right.edge = Stretched(b, right, left, inner);
+  }
   const Edge x = AsMatrices(b, left, batch, rows, inner);
   const Edge y = AsMatrices(b, right, batch, turned ? columns : inner, turned ? inner : columns);
   Term product = {b.Add(MatMul{.transpose_b = turned}, {x, y}),
@@ -237,7 +257,10 @@ void Einsum::Rules(Solver& s) const {
       const int label = parsed->inputs[i][axis];
       Dim& size = sizes.try_emplace(label, 1).first->second;
       const Dim& own = shapes[i][axis];
-      if (label < 0 || Same(size, 1) || Same(own, 1)) {
+      if (const int64_t first = Find(parsed->inputs[i], label); first != axis) {
+        s.Equal(shapes[i][first], own, "equal sizes on axes ", first, " and ", axis, " of input ",
+                i);
+      } else if (label < 0 || Same(size, 1) || Same(own, 1)) {
         size = s.Broadcast(size, own, axis);
       } else {
         s.Equal(size, own, "one size for the letter ", std::string(1, static_cast<char>(label)));
@@ -261,7 +284,9 @@ EdgesOr Einsum::Lower(Builder& b) const {
   Term result = WithoutRepeats(b, {b.input(0), parsed.inputs[0]});
   for (size_t i = 1; i < shapes.size(); ++i) {
     Labels later;
-    for (size_t j = i + 1; j < shapes.size(); ++j) later = Joined(later, parsed.inputs[j]);
+    for (size_t j = i + 1; j < shapes.size(); ++j) {
+      later = Joined(std::move(later), parsed.inputs[j]);
+    }
     result = Contract(b, result, WithoutRepeats(b, {b.input(i), parsed.inputs[i]}),
                       Joined(later, parsed.output));
   }
