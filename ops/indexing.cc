@@ -20,6 +20,15 @@ void KeepsType(Solver& s, Fact x, Fact y) {
   s.Equal(y.shape(), x.shape());
 }
 
+void RequireBroadcastsTo(Solver& s, const Dims& from, const Dims& to, std::string_view what) {
+  Condition fits = from.size() <= to.size();
+  for (size_t back = 1; back <= std::min(from.size(), to.size()); ++back) {
+    const Dim& size = from[from.size() - back];
+    fits = fits && (size == to[to.size() - back] || size == 1);
+  }
+  s.Require(fits, "needs a ", what, " that broadcasts to ", to, ", but gets ", from);
+}
+
 void RequireIndicesFit(Solver& s, Fact x, Fact indices, int64_t axis) {
   s.Require(indices.dtype(), IsInteger, "integer indices");
   s.Equal(indices.rank(), x.rank());

@@ -1,9 +1,10 @@
-// Rules that the ops which index, slice and pad have in common.
+// Rules that several ops have in common, above all those which index, slice and pad.
 
 #ifndef FRIEZE_OPS_INDEXING_H_
 #define FRIEZE_OPS_INDEXING_H_
 
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "core/op.h"
@@ -16,6 +17,9 @@ bool RequireIndexInRange(Solver& s, const Dim& index, const Dim& size, bool nega
 
 // `y` has the dtype and the shape of `x`.
 void KeepsType(Solver& s, Fact x, Fact y);
+
+// Broadcasting `from` with `to` gives `to`. `what` names the former, as in "bias".
+void RequireBroadcastsTo(Solver& s, const Dims& from, const Dims& to, std::string_view what);
 
 // `indices` has the rank of `x`, and is no longer on any axis but `axis`.
 void RequireIndicesFit(Solver& s, Fact x, Fact indices, int64_t axis);

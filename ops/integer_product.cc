@@ -12,6 +12,7 @@
 #include "kernels/quantize.h"
 #include "ops/compose.h"
 #include "ops/convolution.h"
+#include "ops/indexing.h"
 #include "ops/products.h"
 #include "ops/quantize.h"
 #include "ops/reshape.h"
@@ -43,7 +44,7 @@ WeightLayout LayoutOf(const ProductForm& form, Ints shape) {
 // Null if the weights must be packed on each run.
 absl::StatusOr<Packed> PackIfConstant(const ProductForm& form, Binder& b) {
   const Weight* weights = b.constant(kWeightsInput);
-  if (weights == nullptr) return nullptr;
+  if (weights == nullptr || weights->size() == 0) return nullptr;
   const WeightLayout w = LayoutOf(form, weights->shape());
   if (std::holds_alternative<MatMul>(form) && w.groups != 1) return nullptr;
   std::vector<int64_t> zeros;
@@ -94,6 +95,12 @@ struct Products {
     const Shape &x = setup.input_shape(0), &w = setup.input_shape(kWeightsInput);
     if (const auto* conv = std::get_if<Conv>(&form)) {
       geometry = conv->AsConvolution().Geometry(x, w, setup.output_shape(0));
+      if (filter.depth == 0) {
+        // Every sum is 0, and an empty filter may claim more taps than could be listed.
+        const int64_t pixels = geometry.OutputPixels();
+        geometry = {.axes = {{.input = pixels, .output = pixels}}};
+        filter.taps = 1;
+      }
       return;
     }
     kernels::MatMulShape shape(x, w, false, std::get<MatMul>(form).transpose_b);
@@ -145,6 +152,15 @@ RunnerOr Prepare(const IntegerProduct& op, const Packed& packed, bool is_signed,
 void ProductLessZeros::Rules(Solver& s) const {
   s.Equal(s.output(0).dtype(), DType::kInt32);
   OperandRules(s, form, 2);
+  if (!std::holds_alternative<MatMul>(form)) return;
+  for (const int i : {0, 1}) {
+    if (!s.has_input(2 + i)) continue;
+    s.Given(s.input(2 + i).shape(), s.input(i).shape(), [&](Dims zeros, const Dims& operand) {
+      if (Product(zeros).constant() == 1) return;
+      if (i == 0 && zeros.size() == 1) zeros.resize(2, 1);
+      RequireBroadcastsTo(s, zeros, operand, "zero point");
+    });
+  }
 }
 
 EdgesOr ProductLessZeros::Lower(Builder& b) const {
@@ -162,7 +178,9 @@ EdgesOr ProductLessZeros::Lower(Builder& b) const {
   }
   const auto centred = [&](Edge bytes, Edge zero) {
     const Wire wide = CastTo(DType::kInt32, {&b, bytes});
-    return zero == Edge::kNone ? wide : wide - CastTo(DType::kInt32, {&b, zero});
+    if (zero == Edge::kNone) return wide;
+    if (IsSingle(b, zero)) zero = b.Add(Reshape(), {zero, b.AddInts({})});
+    return wide - CastTo(DType::kInt32, {&b, zero});
   };
   const Edge by_rows =
       !has_one_zero && b.rank(x_zero) == 1 ? b.Add(Unsqueeze(), {x_zero, b.AddInts({1})}) : x_zero;

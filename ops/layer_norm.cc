@@ -9,6 +9,7 @@
 #include "kernels/normalize.h"
 #include "kernels/pointwise.h"
 #include "ops/backward.h"
+#include "ops/indexing.h"
 #include "ops/shape_of.h"
 
 namespace frieze {
@@ -16,15 +17,6 @@ namespace {
 
 constexpr int kScale = 1;
 constexpr int kBias = 2;
-
-void RequireBroadcastsTo(Solver& s, const Dims& from, const Dims& to, std::string_view what) {
-  Condition fits = from.size() <= to.size();
-  for (size_t back = 1; back <= std::min(from.size(), to.size()); ++back) {
-    const Dim& size = from[from.size() - back];
-    fits = fits && (size == to[to.size() - back] || size == 1);
-  }
-  s.Require(fits, "needs a ", what, " that broadcasts to ", to, ", but gets ", from);
-}
 
 // Whether a parameter has one element for each of those that are normalised together.
 bool SpansRow(Ints parameter, Ints row) {
