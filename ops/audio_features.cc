@@ -43,7 +43,7 @@ class Cepstrum {
       return InvalidInput("needs frequencies up to ", op.highest_hertz,
                           " Hz, which a sample rate of ", rate, " cannot give");
     }
-    FRIEZE_TRY(CheckFitsInMemory(op.bands * op.coefficients * sizeof(double)));
+    FRIEZE_TRY(CheckFitsInMemory(op.bands * (op.coefficients + 1) * sizeof(double)));
     return Cepstrum(op, hertz_per_bin);
   }
 
@@ -88,6 +88,7 @@ class Cepstrum {
       const double peak = std::clamp(std::floor(place), 0.0, bands);
       shares_.push_back({bin, static_cast<int64_t>(peak), peak + 1 - place});
     }
+    cosines_.reserve(op.coefficients * op.bands);
     for (int64_t k = 0; k < op.coefficients; ++k) {
       for (int64_t j = 0; j < op.bands; ++j) {
         const double angle = pi * static_cast<double>(k * (2 * j + 1)) / (2 * bands);
