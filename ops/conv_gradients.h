@@ -14,7 +14,7 @@ Wire InputGradient(Backward& g, const Conv& conv, Edge x, Edge w, Edge dy);
 // The same for `w`.
 Wire FilterGradient(Backward& g, const Conv& conv, Edge x, Edge w, Edge dy);
 
-// Gives that of the builder's bias.
+// Gives the gradient of the bias of a Conv or a ConvTranspose.
 void GiveBiasGradient(Backward& g, Layout layout);
 
 }  // namespace frieze

@@ -50,8 +50,8 @@ struct Convolution {
   bool transposed = false;
   // The padding at the start of a spatial axis, whose other fields are filled in.
   std::function<int64_t(int index, const kernels::ConvAxis& axis)> pad_before = {};
-  std::optional<kernels::WinogradForm> winograd =
-      {};  // The filter is then a constant that suits it.
+  // If set, the filter is a constant that suits it.
+  std::optional<kernels::WinogradForm> winograd = {};
 
   // These take the filter's shape. `inputs` settles the groups where the attributes leave them
   // open.

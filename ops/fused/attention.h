@@ -35,8 +35,8 @@ struct FusedAttention {
   std::array<std::vector<int64_t>, 3> orders;
   std::vector<int64_t> output_order;
   std::array<int64_t, 3> indices = {};
-  int64_t group =
-      1;  // On the last axis of heads, each of K's and V's stands for this many in a row.
+  // On the last axis of heads, each of K's and V's stands for this many in a row.
+  int64_t group = 1;
   float scale = 1;
   std::vector<Mask> masks = {};
   kernels::ZeroedRows zeroed = kernels::ZeroedRows::kNone;
