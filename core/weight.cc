@@ -12,9 +12,9 @@ namespace frieze {
 Weight::Weight(Tensor tensor)
     : state_(std::make_shared<State>(State{tensor.dtype(), tensor.shape(), std::move(tensor)})) {}
 
-Weight::Weight(DType dtype, Shape shape, Reader read, RangeReader read_range)
+Weight::Weight(DType dtype, Shape shape, Reader read, RangeReader read_range, int cost)
     : state_(std::make_shared<State>(
-          State{dtype, std::move(shape), {}, std::move(read), std::move(read_range)})) {}
+          State{dtype, std::move(shape), {}, std::move(read), std::move(read_range), cost})) {}
 
 int64_t Weight::size() const { return Product(shape()); }
 

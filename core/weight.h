@@ -24,12 +24,14 @@ class Weight {
   // `tensor` owns its elements.
   explicit Weight(Tensor tensor);
   // `shape` has passed CheckedSize. `read` gives a tensor of that type, and is safe on any thread.
-  Weight(DType dtype, Shape shape, Reader read, RangeReader read_range = {});
+  Weight(DType dtype, Shape shape, Reader read, RangeReader read_range = {}, int cost = 0);
 
   DType dtype() const { return state_->dtype; }
   const Shape& shape() const { return state_->shape; }
   int64_t size() const;
   size_t byte_size() const;
+  // For a weight that computes itself, how many nodes each Load evaluates.
+  int cost() const { return state_->cost; }
 
   // The elements if they are in memory, or else null.
   const Tensor* resident() const { return state_->tensor ? &*state_->tensor : nullptr; }
@@ -51,6 +53,7 @@ class Weight {
     std::optional<Tensor> tensor;
     Reader read;
     RangeReader read_range;
+    int cost = 0;
   };
 
   std::shared_ptr<const State> state_;

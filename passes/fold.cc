@@ -1,8 +1,10 @@
 #include "passes/fold.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "core/dtypes.h"
 #include "inference/evaluate.h"
 
@@ -46,20 +48,22 @@ absl::StatusOr<Sizing> SizeFromShapes(const Op& op, const Weights& weights, int 
 
 }  // namespace
 
-std::optional<Edges> Folder::Fold(const Graph& graph, const Node& node, Emitter& emitter) {
+std::optional<Edges> FoldNode(const Graph& graph, const Node& node, Emitter& emitter) {
   if (node.inputs.empty() || node.outputs.empty() || node.traits.random || !node.bodies.empty() ||
       node.op.is_composite()) {
     return std::nullopt;
   }
   Weights weights;
+  absl::flat_hash_set<const void*> distinct;
   size_t input_bytes = 0;
   int cost = 1;
   for (const Edge edge : node.inputs) {
     const Weight* weight = graph.weight(edge);
     if (!weight && edge != Edge::kNone) return std::nullopt;
     weights.push_back(weight ? std::optional(*weight) : std::nullopt);
-    input_bytes += weight ? weight->byte_size() : 0;
-    if (const auto found = costs_.find(edge); found != costs_.end()) cost += found->second;
+    if (!weight) continue;
+    if (distinct.insert(weight->identity()).second) input_bytes += weight->byte_size();
+    cost += weight->cost();
   }
 
   const int output_count = static_cast<int>(node.outputs.size());
@@ -79,9 +83,7 @@ std::optional<Edges> Folder::Fold(const Graph& graph, const Node& node, Emitter&
       return (*values)[0].tensor();
     };
     const Sizing::Output& output = sizing->outputs[0];
-    const Edge edge = emitter.AddConstant(Weight(*output.dtype, *output.shape, compute));
-    costs_[edge] = cost;
-    return Edges{edge};
+    return Edges{emitter.AddConstant(Weight(*output.dtype, *output.shape, compute, {}, cost))};
   }
 
   const absl::StatusOr<std::vector<Value>> values = LoadAndEvaluate(node.op, weights, output_count);

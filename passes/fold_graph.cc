@@ -82,7 +82,6 @@ void Fold(Graph& graph, Reach reach) {
            std::any_of(node.outputs.begin(), node.outputs.end(), is_wanted);
   };
 
-  Folder folder;
   std::vector<int> pending;
   const auto push_from = [&](int first) {
     for (int node = std::ssize(graph.nodes()) - 1; node >= first; --node) pending.push_back(node);
@@ -105,12 +104,12 @@ void Fold(Graph& graph, Reach reach) {
           node.op.As<Identity>() && node.inputs.size() == 1 && graph.weight(node.inputs[0]);
       // The same weight, so that every reader shares its packing.
       edges = is_copy ? Edges{emitter.AddConstant(*graph.weight(node.inputs[0]))}
-                      : folder.Fold(graph, node, emitter);
+                      : FoldNode(graph, node, emitter);
       if (const Weight* like = node.op.As<CastLike>() && node.inputs.size() == 2
                                    ? graph.weight(node.inputs[1])
                                    : nullptr) {
         const Cast cast = {like->dtype(), node.op.As<CastLike>()->narrowing};
-        edges = folder.Fold(graph, {cast, {node.inputs[0]}, node.outputs, node.origin}, emitter);
+        edges = FoldNode(graph, {cast, {node.inputs[0]}, node.outputs, node.origin}, emitter);
       }
     }
     if (!edges) continue;

@@ -7,6 +7,7 @@
 #include "ops/expand.h"
 #include "ops/reshape.h"
 #include "ops/transpose.h"
+#include "passes/fold.h"
 
 namespace frieze {
 
@@ -30,7 +31,7 @@ std::optional<Edges> Simplifier::operator()(Builder& b) {
   if (b.node().op.As<If>()) return InlineKnownBranch(b);
   if (DoesNothing(b)) return Edges{b.input(0)};
   if (std::optional<Edges> known = FoldKnownValues(b)) return known;
-  if (std::optional<Edges> folded = folder_.Fold(b.graph(), b.node(), b)) return folded;
+  if (std::optional<Edges> folded = FoldNode(b.graph(), b.node(), b)) return folded;
   return b.node().op.As<Transpose>() ? MergeTransposes(b) : std::nullopt;
 }
 

@@ -8,7 +8,6 @@
 
 #include "inference/analysis.h"
 #include "inference/builder.h"
-#include "passes/fold.h"
 
 namespace frieze {
 
@@ -26,7 +25,6 @@ class Simplifier {
   std::optional<Edges> MergeTransposes(Builder& b);
 
   const Analysis& analysis_;
-  Folder folder_;
   std::map<std::pair<Edge, std::vector<int64_t>>, Edge> transposes_;
 };
 

@@ -91,7 +91,7 @@ class Rule {
   Edge Folded(Builder& b, Op op, Edges inputs) {
     const Edge edge = b.Add(std::move(op), std::move(inputs));
     const Node node = *b.graph().producer(edge);
-    return folder_.Fold(b.graph(), node, b).value_or(Edges{edge})[0];
+    return FoldNode(b.graph(), node, b).value_or(Edges{edge})[0];
   }
 
   // The scales or the zero points, with the rank of the values.
@@ -170,7 +170,6 @@ class Rule {
     return Edges{b.Add(op, inputs)};
   }
 
-  Folder folder_;
   std::map<std::pair<Edge, int>, Edges> weights_;  // So that products which share some still do.
 };
 

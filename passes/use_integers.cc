@@ -83,10 +83,9 @@ std::optional<Edges> GatherBytes(Builder& b) {
 template <class T>
 void FoldAll(Graph& graph, Analysis& analysis) {
   const int old_edges = graph.edge_count();
-  Folder folder;
   Rewrite(graph, analysis, [&](Builder& b) -> std::optional<Edges> {
     const Op& op = b.node().op;
-    if (!op.is_composite()) return folder.Fold(b.graph(), b.node(), b);
+    if (!op.is_composite()) return FoldNode(b.graph(), b.node(), b);
     const auto is_constant = [&](Edge e) { return e == Edge::kNone || b.graph().weight(e); };
     const bool is_part = b.output_count() > 0 && Index(b.output(0)) >= old_edges;
     if (!is_part &&

@@ -50,6 +50,26 @@ TEST_F(Passes, FoldingMakesNoHugeConstantOutOfSmallOnes) {
   EXPECT_EQ(folded.weight(folded.outputs()[0].edge), nullptr);
 }
 
+TEST_F(Passes, AWeightThatIsReadTwiceCountsOnceTowardsWhatFoldingMayMake) {
+  const Wire forty_megabytes = Random({10000, 1}) + Random({1, 1000});
+  Output(Add(Concat{0}, {forty_megabytes, forty_megabytes}));
+  Graph folded = graph();
+  FoldConstants(folded);
+  EXPECT_EQ(folded.weight(folded.outputs()[0].edge), nullptr);
+}
+
+// If each weight computed its two terms anew, the last would take 2^40 sums.
+TEST_F(Passes, CopiesDoNotHideWhatAFoldedConstantCosts) {
+  Wire x = Random({8192});
+  for (int i = 0; i < 40; ++i) x = Add(Identity(), {x + x});
+  Output(x);
+  Graph folded = graph();
+  FoldConstants(folded);
+  const Weight* weight = folded.weight(folded.outputs()[0].edge);
+  ASSERT_NE(weight, nullptr);
+  EXPECT_TRUE(weight->Load().ok());
+}
+
 TEST_F(Passes, TransposesMerge) {
   const Wire x = Input("f32[2,3,4]");
   Output(Exp(Add(Transpose{{2, 0, 1}}, {Add(Transpose{{1, 2, 0}}, {x})})));
