@@ -72,7 +72,7 @@ struct Norm {
 // that mean. It may be kept from falling below 0.
 Mean AsDifferenceOfMoments(const Builder& b, Formula term) {
   for (const auto& [difference, least] : term.EitherWay(kMax)) {
-    if (least.number() == 0) return AsDifferenceOfMoments(b, difference);
+    if (least.number() == 0) term = difference;
   }
   if (term.Is(UnaryFn::kRelu)) term = term.input(0);
   if (!term.Is(kSub)) return {};
