@@ -1,8 +1,6 @@
 #include "passes/share.h"
 
 #include <string>
-#include <utility>
-#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "inference/size_formula.h"
@@ -45,7 +43,7 @@ std::string Spelling(const Builder& b, Edge edge) {
 void ShareSizes(Graph& graph, Analysis& analysis) {
   // A size that was inferred backwards may owe its value to the very nodes that would go.
   if (analysis.facts().inferred_backwards) return;
-  std::vector<std::pair<Sizes, Edge>> made;
+  absl::flat_hash_map<std::string, Edge> made;
   Rewrite(graph, analysis, [&](Builder& b) -> std::optional<Edges> {
     if (b.output_count() != 1 || b.node().traits.root || b.node().op.As<Sizes>()) {
       return std::nullopt;
@@ -55,13 +53,10 @@ void ShareSizes(Graph& graph, Analysis& analysis) {
     if (!formula || formula->inputs().empty()) return std::nullopt;
     const Sizes op = {std::make_shared<SizeFormula>(*formula), *b.dtype(b.output(0)),
                       *Constants(*b.shape(b.output(0)))};
-    for (const auto& [earlier, edge] : made) {
-      if (earlier.dtype == op.dtype && earlier.shape == op.shape &&
-          Same(earlier.formula->elements(), formula->elements())) {
-        return Edges{edge};
-      }
-    }
-    return Edges{made.emplace_back(op, b.Add(op, formula->inputs())).second};
+    // No two symbols have one name, so the text tells the value.
+    const auto [found, is_first] = made.try_emplace(Cat(op.dtype, op.shape, formula->elements()));
+    if (is_first) found->second = b.Add(op, formula->inputs());
+    return Edges{found->second};
   });
 }
 

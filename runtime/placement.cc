@@ -66,7 +66,10 @@ bool Executor::FindLodgings() {
     if (prepared_[index].volatile_inputs || (step.kernel.makes_outputs && !step.steady)) {
       last_unsure = index;
     }
+    int counted = 0;
+    int64_t before = 0;  // The elements of the first `counted` inputs.
     for (const Plan::Piece& piece : step.pieces) {
+      while (counted < piece.input) before += tensor(step.inputs[counted++]).size();
       const Tensor& whole = tensor(step.outputs[0]);
       const Tensor& part = tensor(step.inputs[piece.input]);
       const int root = plan_.slots[step.inputs[piece.input]].root;
@@ -79,9 +82,7 @@ bool Executor::FindLodgings() {
           std::mismatch(part.shape().begin(), part.shape().end(), whole.shape().begin()).first -
           part.shape().begin());
       const AroundAxis around(whole.shape(), axis);
-      int64_t before = 0;
-      for (int i = 0; i < piece.input; ++i) before += tensor(step.inputs[i]).size() / around.outer;
-      const size_t offset = before * ElementBytes(whole.dtype());
+      const size_t offset = before / around.outer * ElementBytes(whole.dtype());
       if (around.outer == 1 ? offset % kAlignment == 0
                             : piece.may_be_strided && axis == whole.rank() - 1) {
         lodgings_[root] = {step.outputs[0], offset, around.outer == 1 ? 0 : around.size};

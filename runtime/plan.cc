@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 
+#include "absl/container/flat_hash_map.h"
 #include "inference/binder.h"
 #include "runtime/body.h"
 
@@ -240,13 +241,12 @@ class Planner {
     for (int index = 0; index < step_count(); ++index) {
       Plan::Step& step = plan_.steps[index];
       if (!step.kernel.joins_inputs || !is_movable(step.outputs[0])) continue;
+      absl::flat_hash_map<int, int> times_joined;  // By root.
+      for (const int slot : step.inputs) ++times_joined[slots[slot].root];
       for (int i = 0; i < std::ssize(step.inputs); ++i) {
         const int root = slots[step.inputs[i]].root;
-        const auto shares = [&](int slot) { return slots[slot].root == root; };
-        if (!is_movable(root) || slots[root].last_step != index ||
-            std::count_if(step.inputs.begin(), step.inputs.end(), shares) != 1) {
+        if (!is_movable(root) || slots[root].last_step != index || times_joined[root] != 1)
           continue;
-        }
         const Plan::Step& maker = plan_.steps[slots[root].first_step];
         if (!maker.pieces.empty()) continue;
         step.pieces.push_back({i, maker.kernel.writes_strided &&
