@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <utility>
 
@@ -29,6 +30,10 @@ absl::Status CheckFitsInMemory(size_t bytes) {
   if (bytes <= AvailableMemory()) return absl::OkStatus();
   return OutOfMemory("needs ", bytes >> 20, " MiB of memory, but the machine has ",
                      AvailableMemory() >> 20, " MiB for this process");
+}
+
+size_t WithRoom(size_t needed, size_t wished) {
+  return std::max(needed, std::min(wished, AvailableMemory() / 2));
 }
 
 absl::StatusOr<std::shared_ptr<void>> AllocateBytes(size_t bytes) {

@@ -29,12 +29,13 @@ absl::StatusOr<Tensor> WeightStore::Load(const Weight& weight) {
 
 absl::StatusOr<std::shared_ptr<void>> WeightStore::Allocate(size_t bytes) {
   constexpr size_t kLargestSlab = size_t{128} << 20;
-  constexpr size_t kGrowth = 32;  // Pages that go unused cost nothing.
+  constexpr size_t kGrowth = 32;
   if (bytes == 0 || bytes > kLargestSlab / 4) return AllocateBytes(bytes);
   bytes = RoundUp(static_cast<int64_t>(bytes), kAlignment);
   const std::lock_guard lock(mutex_);
   if (slab_used_ + bytes > slab_bytes_) {
-    const size_t size = std::min(kGrowth * std::max(bytes, slab_bytes_), kLargestSlab);
+    const size_t size =
+        WithRoom(bytes, std::min(kGrowth * std::max(bytes, slab_bytes_), kLargestSlab));
     FRIEZE_ASSIGN(slab_, AllocateBytes(size));
     slab_bytes_ = size;
     slab_used_ = 0;

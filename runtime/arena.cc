@@ -34,10 +34,10 @@ absl::StatusOr<Arena::Block> Arena::Take(size_t bytes) {
   Block block = {best ? best->data : nullptr, bytes};
   if (!best) {
     FRIEZE_TRY(Charge().Add(bytes));  // So that what will be refused is not even asked for.
-    // Pages that go unused cost nothing, while a block that must start a chunk of its own leaves
-    // the gaps in the others idle. So leave plenty of room.
+    // A block that must start a chunk of its own leaves the gaps in the others idle, so leave
+    // plenty of room.
     const size_t generous = std::min(kRoom * std::max(bytes, kLeastChunk), kMostGenerous);
-    FRIEZE_ASSIGN(block.data, AddChunk(std::max(bytes, generous)));
+    FRIEZE_ASSIGN(block.data, AddChunk(WithRoom(bytes, generous)));
   }
   FRIEZE_TRY(ChargeFor(block));
   Claim(block);
@@ -101,7 +101,7 @@ absl::Status Arena::Gather() {
   for (const Chunk& chunk : chunks_) total += chunk.bytes;
   chunks_.clear();
   gaps_.clear();
-  return AddChunk(total).status();
+  return AddChunk(WithRoom(0, total)).status();
 }
 
 }  // namespace frieze

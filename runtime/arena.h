@@ -28,7 +28,7 @@ class Arena {
   void Claim(Block block);
 
   // A block cannot span chunks, so several are a poor fit for the next sizes. This trades them for
-  // one as large as all of them, and invalidates every block. Pages that go unused cost nothing.
+  // one as large as all of them, where the machine allows, and invalidates every block.
   bool is_scattered() const { return chunks_.size() > 1; }
   absl::Status Gather();
 
