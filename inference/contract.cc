@@ -137,7 +137,8 @@ Contract::Contract(const Facts& facts) {
 bool Contract::AddDomain(int symbol, const std::vector<Requirement>& requirements) {
   std::vector<Condition> conditions;
   for (const Requirement& requirement : requirements) conditions.push_back(requirement.condition);
-  const std::optional<SizeSet> set = SizeSet::Of(conditions);
+  int64_t effort = SizeSet::kEffort;
+  const std::optional<SizeSet> set = SizeSet::Of(conditions, effort);
   if (!set || !set->AtLeast(0)) return false;
   const Dim variable = SymbolIn(conditions[0].truth());
   const std::string name = Cat(variable);

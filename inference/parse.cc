@@ -73,11 +73,13 @@ class Parser {
          {"!=", operator!= },
           {"<=", operator<= }, {">=", operator>= }, {"<", operator<}, {">", operator> } };
     Dim left = Sum();
-    if (const bool negated = Take("not"); Take("in")) {
+    const bool negated = Take("not");
+    if (Take("in")) {
       Condition any = false;
       for (const Dim& item : List()) any = any || left == item;
       return (negated ? !any : any).truth();
     }
+    if (negated) return Expected(Cat(Quoted{"in"}));
     std::optional<Condition> chain;
     while (true) {
       const auto* found =

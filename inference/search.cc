@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "inference/knowledge.h"
 #include "inference/size_set.h"
@@ -64,7 +65,7 @@ class Searcher {
     const std::optional<Conditions> parts = Parts(conditions, values);
     if (!parts) return {Search::kNone};
     if (parts->empty()) return {Search::kFound, std::move(values)};
-    if (--budget_ < 0) return {};
+    if (--trials_ < 0) return {};
 
     std::map<int, Conditions> own;
     std::set<int> coupled;
@@ -76,17 +77,20 @@ class Searcher {
       }
       ForEachSymbol(part.truth(), [&](const AtomPtr& symbol) { coupled.insert(symbol->symbol); });
     }
+    if (!coupled.empty()) own.try_emplace(*coupled.begin());
+    std::map<int, SizeSet> sets;
     for (const auto& [symbol, its] : own) {
-      const std::optional<SizeSet> set = SizeSet::Of(its);
+      std::optional<SizeSet> set = SizeSet::Of(its, effort_);
       if (!set) return {};
       if (!set->AtLeast(0)) return {Search::kNone};
       if (!coupled.contains(symbol)) values[symbol] = Candidates(*set)[0];
+      sets.emplace(symbol, *std::move(set));
     }
     if (coupled.empty()) return {Search::kFound, std::move(values)};
     if (IsContradictory(*parts)) return {Search::kNone};
 
     const int symbol = *coupled.begin();
-    const SizeSet set = *SizeSet::Of(own[symbol]);
+    const SizeSet& set = sets.at(symbol);
     const std::vector<int64_t> candidates = Candidates(set);
     bool refuted = true;
     for (const int64_t candidate : candidates) {
@@ -102,7 +106,8 @@ class Searcher {
   }
 
  private:
-  int budget_ = 500;
+  int trials_ = 500;
+  int64_t effort_ = SizeSet::kEffort;  // For all the trials together.
 };
 
 }  // namespace

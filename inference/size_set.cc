@@ -31,7 +31,7 @@ int64_t Period(const Dim& dim) {
 
 class SizeSet::Bisector {
  public:
-  explicit Bisector(int budget) : budget_(budget) {}
+  Bisector(int splits, int64_t& effort) : splits_(splits), effort_(effort) {}
 
   std::optional<SizeSet> Solve(std::span<const Condition> conditions, int64_t period) {
     SizeSet set;
@@ -50,10 +50,12 @@ class SizeSet::Bisector {
 
  private:
   bool Split(const Dims& truths, Run range, std::vector<Run>& runs) {
-    if (--budget_ < 0) return false;
+    if (--splits_ < 0) return false;
     knowledge_.Restrict(0, {range.first, range.last});
     Dims open;
     for (const Dim& truth : truths) {
+      effort_ -= truth.polynomial() ? truth.polynomial()->weight : 1;
+      if (effort_ < 0) return false;
       const Dim simple = knowledge_.Simplify(truth);
       if (simple.is_unknown()) return false;
       if (simple.constant() == 0 || simple.is_undefined()) return true;
@@ -71,16 +73,17 @@ class SizeSet::Bisector {
 
   Knowledge knowledge_;
   Dim k_ = knowledge_.NewSymbol("k", kInputSize, kLargest);
-  int budget_;
+  int splits_;
+  int64_t& effort_;
 };
 
-std::optional<SizeSet> SizeSet::Of(std::span<const Condition> conditions) {
-  if (std::optional<SizeSet> plain = Bisector(300).Solve(conditions, 1)) return plain;
+std::optional<SizeSet> SizeSet::Of(std::span<const Condition> conditions, int64_t& effort) {
+  if (std::optional<SizeSet> plain = Bisector(300, effort).Solve(conditions, 1)) return plain;
   int64_t period = 1;
   for (const Condition& condition : conditions) {
     period = std::min(std::lcm(period, Period(condition.truth())), kLongestPeriod + 1);
   }
-  return Bisector(30000).Solve(conditions, period > kLongestPeriod ? 1 : period);
+  return Bisector(30000, effort).Solve(conditions, period > kLongestPeriod ? 1 : period);
 }
 
 bool SizeSet::Contains(int64_t size) const {

@@ -18,9 +18,13 @@ namespace frieze {
 class SizeSet {
  public:
   static constexpr int64_t kLargest = INT32_MAX;
+  // The work that one question may take, counted in the atoms that are simplified. A count of
+  // steps would not do, as one step on a long chain of `%` costs what hundreds of others do.
+  static constexpr int64_t kEffort = 4'000'000;
 
-  // Nothing if the conditions are too irregular to work out.
-  static std::optional<SizeSet> Of(std::span<const Condition> conditions);
+  // Takes the work that it does from `effort`. Nothing if the conditions are too irregular to work
+  // out, or if that runs out.
+  static std::optional<SizeSet> Of(std::span<const Condition> conditions, int64_t& effort);
 
   bool Contains(int64_t size) const;
   // The nearest member on one side, which may be `size` itself.

@@ -96,12 +96,21 @@ TEST_F(Contracts, SearchFindsSizesOrProvesThereAreNone) {
             (Assignment{{0, 512}, {1, 513}}));
 }
 
+TEST_F(Contracts, ASetIsGivenUpWhenItsEffortRunsOut) {
+  const std::vector<Condition> conditions = {Parsed("H % 32 == 7")};
+  int64_t ample = SizeSet::kEffort, scant = 10;  // Fewer than the residues.
+  EXPECT_TRUE(SizeSet::Of(conditions, ample).has_value());
+  EXPECT_LT(ample, SizeSet::kEffort);
+  EXPECT_FALSE(SizeSet::Of(conditions, scant).has_value());
+}
+
 TEST_F(Contracts, ABadConditionIsExplained) {
   const auto error = [&](std::string_view text) {
     return std::string(ParseCondition(text, {{"height", h_}}).status().message());
   };
   EXPECT_THAT(error("hieght <= 5"), HasSubstr("did you mean \"height\"?"));
   EXPECT_THAT(error("height = 5"), HasSubstr("an operator is expected at \"= 5\""));
+  EXPECT_THAT(error("height not > 5"), HasSubstr("\"in\" is expected at \"> 5\""));
   EXPECT_THAT(error("height <="), HasSubstr("at the end"));
   EXPECT_THAT(error("height + 1"), HasSubstr("compares nothing"));
   EXPECT_THAT(error(std::string(100000, '(')), HasSubstr("nested too deeply"));
