@@ -23,6 +23,7 @@ void GranularityRules(Solver& s, const Granularity& g) {
   const Fact x = s.input(0), scale = s.input(1);
   s.Equal(s.output(0).shape(), x.shape());
   if (!s.Require(g.block >= 0, "needs a block size of 0 or more, but gets ", g.block)) return;
+  if (g.block > 0) s.Given(x.rank(), [&](int rank) { s.Axis(g.axis, rank); });
   if (s.has_input(2)) {
     const Fact zero = s.input(2);
     s.Equal(zero.size(), scale.size(), "a zero point for each scale");

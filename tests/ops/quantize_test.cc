@@ -31,6 +31,7 @@ TEST(Dequantize, SharesScalesByTensorAxisOrBlock) {
   EXPECT_THAT(Compute(Dequantize{{-1, 2}}, {"u8 [[1,2,3]]", "f32 [[1,10]]", "u8 [[0,1]]"}),
               Yields("f32 [[1,2,20]]"));
   EXPECT_THAT(Infer(Dequantize{{1, 2}}, {"u8[1,5]", "f32[1,2]"}), Fails("3"));
+  EXPECT_THAT(Infer(Dequantize{{9, 2}}, {"u8[4,4]", "f32"}), Fails("axis 9 is out of range"));
   EXPECT_THAT(Infer(Dequantize(), {"u8[N]", "f16[]"}), Gives("f16[N]"));
 }
 
