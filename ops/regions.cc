@@ -6,6 +6,7 @@
 
 #include "inference/binder.h"
 #include "inference/solver.h"
+#include "ops/work_tables.h"
 
 namespace frieze {
 namespace {
@@ -76,6 +77,10 @@ void FindBins(const MaxRoiPool& op, T from, T to, int64_t size, Bins<T>& bins) {
   }
 }
 
+// The taps that a bin may have however few pixels it spans. Only a maximum keeps each sample's.
+int64_t SpareTaps(const RoiAlign& op) { return op.max && op.samples > 0 ? 2 * op.samples : 2; }
+int64_t SpareTaps(const MaxRoiPool& /*op*/) { return 2; }
+
 // Pools one channel, and returns the end of what it wrote.
 template <bool kMax, class T>
 T* PoolBins(const T* x, int64_t width, const Bins<T>& rows, const Bins<T>& columns, T* y) {
@@ -120,6 +125,10 @@ absl::Status PoolBoxes(const RoiOp& op, bool max, const Call& call) {
       }
     }
   }
+  const size_t bin_bytes = sizeof(std::vector<Tap<T>>) + SpareTaps(op) * sizeof(Tap<T>);
+  const int64_t workers = std::min<int64_t>(boxes, call.workers().count());
+  Charge charge;
+  FRIEZE_TRY(ChargeForTable(op.rows + op.columns, workers * bin_bytes, charge));
   call.workers().ForRanges(boxes, 1, [&](int64_t box, int64_t end) {
     Bins<T> rows(op.rows), columns(op.columns);
     for (; box < end; ++box) {

@@ -1,10 +1,12 @@
 #include "ops/separable_kernel.h"
 
 #include <algorithm>
+#include <memory>
 #include <optional>
 #include <utility>
 
 #include "core/memory.h"
+#include "ops/work_tables.h"
 
 namespace frieze {
 namespace {
@@ -38,6 +40,17 @@ std::optional<std::vector<AxisTaps>> TakeAlongRows(std::vector<AxisTaps>& axes) 
   return first;
 }
 
+// The table of an axis that does not grow is in proportion to the input, which is already held.
+absl::Status ChargeForTaps(const Setup& setup, Charge& charge) {
+  constexpr size_t kBytesPerOutput = sizeof(kernels::Taps) + 4 * sizeof(double);  // A cubic's.
+  const Shape &in = setup.input_shape(0), &out = setup.output_shape(0);
+  int64_t outputs = 0;
+  for (size_t axis = 0; axis < in.size(); ++axis) {
+    if (out[axis] > in[axis]) outputs += out[axis];
+  }
+  return ChargeForTable(outputs, kBytesPerOutput, charge);
+}
+
 }  // namespace
 
 KernelOr SeparableKernel(kernels::Blend blend, DType dtype, double fill,
@@ -45,6 +58,8 @@ KernelOr SeparableKernel(kernels::Blend blend, DType dtype, double fill,
   FRIEZE_ASSIGN(const kernels::SeparableLoops loops, kernels::SeparableLoopsFor(blend, dtype));
   const bool is_float = dtype == DType::kFloat32;
   const auto prepare = [=, tabulate = std::move(tabulate)](Setup& setup) -> RunnerOr {
+    const auto charge = std::make_shared<Charge>();  // It lasts as long as the runner.
+    FRIEZE_TRY(ChargeForTaps(setup, *charge));
     std::vector<AxisTaps> axes = tabulate(setup);
     std::optional<SeparablePlan> first;
     int64_t between = 0;  // In bytes.
@@ -56,7 +71,7 @@ KernelOr SeparableKernel(kernels::Blend blend, DType dtype, double fill,
     }
     SeparablePlan plan(std::move(axes), loops, fill, setup.workers());
     setup.NeedScratch(between + std::max(plan.scratch_bytes(), first ? first->scratch_bytes() : 0));
-    return [between, first = std::move(first), plan = std::move(plan)](const Call& call) {
+    return [charge, between, first = std::move(first), plan = std::move(plan)](const Call& call) {
       std::byte* const scratch = call.scratch() + between;
       if (first) first->Run(call.in<void>(0), call.scratch(), scratch);
       plan.Run(first ? call.scratch() : call.in<void>(0), call.out<void>(0), scratch,

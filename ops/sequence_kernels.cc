@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/memory.h"
 #include "inference/binder.h"
 #include "ops/sequence.h"
+#include "ops/work_tables.h"
 
 namespace frieze {
 namespace {
@@ -49,9 +49,9 @@ absl::StatusOr<int64_t> Position(int64_t position, int64_t length, bool negative
 }
 
 absl::Status Resize(std::vector<Value>& items, int64_t length) {
-  constexpr int64_t kBeyondAnyMemory = int64_t{1} << 48;
   if (length < 0) return InvalidInput("gets the length ", length);
-  FRIEZE_TRY(CheckFitsInMemory(std::min(length, kBeyondAnyMemory) * 2 * sizeof(Value)));
+  Charge charge;  // A growing vector may double.
+  FRIEZE_TRY(ChargeForTable(length, 2 * sizeof(Value), charge));
   items.resize(length, Value::None());
   return absl::OkStatus();
 }

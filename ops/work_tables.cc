@@ -1,0 +1,16 @@
+#include "ops/work_tables.h"
+
+#include "core/memory.h"
+
+namespace frieze {
+
+absl::Status ChargeForTable(int64_t entries, size_t entry_bytes, Charge& charge) {
+  constexpr size_t kLeastCounted = size_t{64} << 20;
+  size_t bytes = 0;
+  if (__builtin_mul_overflow(entries, entry_bytes, &bytes)) bytes = SIZE_MAX;
+  if (bytes < kLeastCounted) return absl::OkStatus();
+  FRIEZE_TRY(CheckFitsInMemory(bytes));
+  return charge.Add(bytes);
+}
+
+}  // namespace frieze
