@@ -103,7 +103,9 @@ EdgesOr RotaryEmbedding::Lower(Builder& b) const {
     x.edge = b.Add(reshape, {x, shape});
   }
   const auto turn = interleaved ? TurnedNeighbours : TurnedHalves;
-  const bool is_whole = width == 0 || Same(b.shape(x)->back(), b.shape(cos)->back() * 2);
+  // A shape is missing if a step above has met a conflict, such as a position past the tables.
+  const std::optional<Dims> head = b.shape(x), pairs = b.shape(cos);
+  const bool is_whole = width == 0 || (head && pairs && Same(head->back(), pairs->back() * 2));
   Wire y = turn(b, is_whole ? x : Cut(x, b.AddInts({0}), turned), cos, sin);
   if (!is_whole) y = Joined(y, Cut(x, turned, b.AddInts({INT64_MAX})));
   return Edges{CastAs(input, is_packed ? b.Add(reshape, {y, b.AddInts({0, 0, -1})}) : y.edge)};
