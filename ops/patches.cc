@@ -7,6 +7,7 @@
 
 #include "inference/binder.h"
 #include "inference/solver.h"
+#include "kernels/plain_loop.h"
 #include "ops/backward.h"
 
 namespace frieze {
@@ -63,11 +64,7 @@ void ForEachTap(const Call& call, const Window& window, Ints taps, TapVisitor vi
 
 template <class T>
 T WrappingSum(T a, T b) {
-  if constexpr (std::is_integral_v<T>) {
-    return static_cast<T>(static_cast<uint64_t>(a) + static_cast<uint64_t>(b));
-  } else {
-    return a + b;
-  }
+  return static_cast<T>(kernels::Wrapping(a) + kernels::Wrapping(b));
 }
 
 // The pixel that each tap meets at each position, or -1 in the padding.

@@ -68,7 +68,6 @@ KernelOr Segment::Bind(Binder& b) const {
   FRIEZE_ASSIGN(const kernels::ScatterLoop start,
                 kernels::FindScatterLoop(Combine::kReplace, dtype));
   FRIEZE_ASSIGN(const Clear clear, FindClear(*this, dtype));
-  const size_t element_bytes = dtype == DType::kString ? sizeof(std::string) : ElementBytes(dtype);
   return Kernel::Running([=, *this](const Call& call) -> absl::Status {
     Tensor& y = call.output(0);
     const int64_t count = y.shape()[0], width = y.size() / count;
@@ -83,7 +82,7 @@ KernelOr Segment::Bind(Binder& b) const {
         return InvalidInput("needs sorted ids, but gets ", id[i], " after ", id[i - 1]);
       }
       const bool is_first = ids == Ids::kSorted && (i == 0 || id[i] != id[i - 1]);
-      const std::byte* slice = call.in<std::byte>(0) + i * width * element_bytes;
+      const std::byte* slice = call.in<std::byte>(0) + i * width * ElementBytes(dtype);
       (is_first ? start : join)({slice, id + i, 1, width, MutableData(y), nullptr});
     }
     return absl::OkStatus();

@@ -67,8 +67,9 @@ void Frames::Rules(Solver& s) const {
   s.Equal(y.rank(), 4);
   const Dim step = CountOn(s, 1, "step", 1);
   s.Given(x.shape(), [&](const Dims& shape) {
-    if (!s.Require(shape.size() == 2 || shape.size() == 3, "needs rank 3, but gets ", shape))
+    if (!s.Require(shape.size() == 2 || shape.size() == 3, "needs rank 2 or 3, but gets ", shape)) {
       return;
+    }
     Dim length = shape[1];
     if (s.has_input(3)) length = CountOn(s, 3, "frame length", 1);
     if (window.present()) {
