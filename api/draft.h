@@ -18,6 +18,8 @@ namespace frieze::graph {
 class Draft : public std::enable_shared_from_this<Draft> {
  public:
   static Draft& Of(const Expr& x) { return *x.draft_; }
+  static const auto& Held(const Operand& operand) { return operand.held_; }
+  static const auto& Held(const Axes& axes) { return axes.held_; }
 
   Expr AddInput(const std::string& name, Declared type);
   Expr AddConstant(const Tensor& value);

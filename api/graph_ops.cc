@@ -56,11 +56,14 @@ Expr Like(const Expr& like, Number number) {
 
 Expr Like(const Expr& /*like*/, const Expr& tensor) { return tensor; }
 
+bool IsTensor(const Operand& x) { return std::holds_alternative<Expr>(Draft::Held(x)); }
+bool IsReal(const Operand& x) { return std::holds_alternative<double>(Draft::Held(x)); }
+
 std::vector<Expr> Tensors(const Operand& a, const Operand& b) {
-  const Expr* like = std::get_if<Expr>(&(a.held.index() == 0 ? a : b).held);
+  const Expr* like = std::get_if<Expr>(&Draft::Held(IsTensor(a) ? a : b));
   if (like == nullptr) OrThrow(InvalidInput("one of two operands must be a tensor"));
   const auto tensor = [&](const auto& operand) { return Like(*like, operand); };
-  return {std::visit(tensor, a.held), std::visit(tensor, b.held)};
+  return {std::visit(tensor, Draft::Held(a)), std::visit(tensor, Draft::Held(b))};
 }
 
 Expr Apply(BinaryFn fn, const Operand& a, const Operand& b) {
@@ -80,8 +83,8 @@ Expr Fold(Reducer reducer, const Expr& x, const Axes& axes, bool keep_dims) {
   const int64_t rank = std::ssize(x.shape());
   std::vector<int64_t> list(rank);
   std::iota(list.begin(), list.end(), 0);
-  if (const auto* given = std::get_if<std::vector<int64_t>>(&axes.held)) list = *given;
-  if (const auto* mask = std::get_if<std::vector<bool>>(&axes.held)) {
+  if (const auto* given = std::get_if<std::vector<int64_t>>(&Draft::Held(axes))) list = *given;
+  if (const auto* mask = std::get_if<std::vector<bool>>(&Draft::Held(axes))) {
     if (std::ssize(*mask) != rank) {
       OrThrow(InvalidInput(op.name(), " needs a mask of ", rank, ", but gets ", mask->size()));
     }
@@ -116,9 +119,8 @@ Expr operator>(const Operand& a, const Operand& b) { return Apply(BinaryFn::kGre
 Expr operator>=(const Operand& a, const Operand& b) { return Apply(BinaryFn::kGreaterEqual, a, b); }
 
 Expr Where(const Expr& condition, const Operand& if_true, const Operand& if_false) {
-  if (if_true.held.index() != 0 && if_false.held.index() != 0) {
-    const auto is_real = [](const Operand& x) { return std::holds_alternative<double>(x.held); };
-    const Tensor zero(is_real(if_true) || is_real(if_false) ? DType::kFloat32 : DType::kInt64, {});
+  if (!IsTensor(if_true) && !IsTensor(if_false)) {
+    const Tensor zero(IsReal(if_true) || IsReal(if_false) ? DType::kFloat32 : DType::kInt64, {});
     return Where(condition, Tensors(Draft::Of(condition).AddConstant(zero), if_true)[1], if_false);
   }
   const std::vector<Expr> sides = Tensors(if_true, if_false);

@@ -288,8 +288,8 @@ FRIEZE_API frieze_status* frieze_run_options_set_cancel(frieze_run_options* opti
 // The run's random draws then depend on nothing else.
 FRIEZE_API frieze_status* frieze_run_options_set_seed(frieze_run_options* options, uint64_t seed);
 
-// Feeds values[i] to the input names[i], without a copy. `options` may be
-// null. After a failure the session is still good.
+// Feeds values[i] to the input names[i], without a copy. `options` may be null. After a failure the
+// session is still good.
 FRIEZE_API frieze_status* frieze_session_run(const frieze_session* session,
                                              const char* const* names,
                                              const frieze_value* const* values, size_t count,

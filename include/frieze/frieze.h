@@ -6,6 +6,10 @@
 //   std::span<const float> hidden = outputs["last_hidden_state"].values<float>();
 //
 // Failures throw frieze::Error.
+//
+// Later releases keep all that these headers offer, but for what is Frieze's own: the namespaces
+// named `internal`, the types that are only declared, such as each `State`, and whatever has one of
+// those in its type. Enums may gain enumerators, and structs may gain fields at the end.
 
 #ifndef FRIEZE_FRIEZE_H_
 #define FRIEZE_FRIEZE_H_

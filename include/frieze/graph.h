@@ -17,6 +17,7 @@
 #include <initializer_list>
 #include <memory>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -26,6 +27,10 @@
 namespace frieze::graph {
 
 class Draft;
+
+namespace internal {
+struct EveryAxis {};
+}  // namespace internal
 
 // A tensor of a graph, which it keeps alive. Cheap to copy.
 class Expr {
@@ -64,34 +69,40 @@ class Builder {
 
 // A tensor, or a number that takes the dtype of the tensor beside it. Integers refuse a number that
 // they cannot hold.
-struct Operand {
-  Operand(Expr tensor) : held(std::move(tensor)) {}
-  Operand(std::signed_integral auto number) : held(int64_t{number}) {}
-  Operand(std::unsigned_integral auto number) : held(uint64_t{number}) {}
-  Operand(std::floating_point auto number) : held(static_cast<double>(number)) {}
+class Operand {
+ public:
+  Operand(Expr tensor) : held_(std::move(tensor)) {}
+  Operand(std::signed_integral auto number) : held_(int64_t{number}) {}
+  Operand(std::unsigned_integral auto number) : held_(uint64_t{number}) {}
+  Operand(std::floating_point auto number) : held_(static_cast<double>(number)) {}
 
-  std::variant<Expr, int64_t, uint64_t, double> held;
+ private:
+  friend class Draft;
+
+  std::variant<Expr, int64_t, uint64_t, double> held_;
 };
 
 // The axes of a reduction: a list such as {0, -1}, or a mask such as {true, false, true} with an
 // entry for each axis. The empty list reduces nothing.
-struct Axes {
-  struct Every {};
-
+class Axes {
+ public:
   Axes() = default;
-  Axes(Every every) : held(every) {}
-  Axes(int axis) : held(std::vector<int64_t>{axis}) {}
-  Axes(std::initializer_list<int> list) : held(std::vector<int64_t>(list.begin(), list.end())) {}
-  Axes(std::initializer_list<bool> mask) : held(std::vector<bool>(mask)) {}
-  Axes(std::vector<int64_t> list) : held(std::move(list)) {}
-  Axes(std::vector<bool> mask) : held(std::move(mask)) {}
+  Axes(internal::EveryAxis every) : held_(every) {}
+  Axes(int axis) : held_(std::vector<int64_t>{axis}) {}
+  Axes(std::initializer_list<int> list) : held_(std::vector<int64_t>(list.begin(), list.end())) {}
+  Axes(std::initializer_list<bool> mask) : held_(std::vector<bool>(mask)) {}
+  Axes(std::vector<int64_t> list) : held_(std::move(list)) {}
+  Axes(std::vector<bool> mask) : held_(std::move(mask)) {}
 
-  std::variant<std::vector<int64_t>, std::vector<bool>, Every> held;
+ private:
+  friend class Draft;
+
+  std::variant<std::vector<int64_t>, std::vector<bool>, internal::EveryAxis> held_;
 };
 
 // NOLINTEND(google-explicit-constructor)
 
-inline constexpr Axes::Every kAllAxes;
+inline constexpr internal::EveryAxis kAllAxes;
 inline constexpr std::true_type kKeepDims;  // A reduced axis stays, at size 1.
 
 enum class Order { kAscending, kDescending };

@@ -35,8 +35,8 @@ struct GradientOptions {
 // until a Session needs them.
 class Model {
  public:
-  // Reads an ONNX file or a binary or text GraphDef, telling which by the content. An op that
-  // Frieze lacks is no error until a Session needs it.
+  // Reads an ONNX file, a binary or text GraphDef or a SavedModel, telling which by the content. An
+  // op that Frieze lacks is no error until a Session needs it.
   FRIEZE_API static Model Load(const std::filesystem::path& path);
   // The same, from what such a file holds. The model keeps the bytes, and a Session does not.
   // External data is looked for in `base_folder`; without one, no file is read.

@@ -71,8 +71,8 @@ struct RunOptions {
 
 struct MemoryEstimate {
   size_t bytes = 0;  // As SessionOptions::memory_limit counts them.
-  bool complete =
-      true;  // If not, `bytes` leaves out loops, branches and sizes that the data decide.
+  // If not, `bytes` leaves out loops, branches and sizes that the data decide.
+  bool complete = true;
 };
 
 struct NamedValue {

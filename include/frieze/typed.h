@@ -100,6 +100,7 @@ class BasicTyped : public Expr {
  public:
   using Element = T;
   static constexpr bool kIsConstant = !kVaries;
+  // Frieze's own. Expr::shape has the sizes.
   static constexpr frieze::internal::Sizes kShape = {sizeof...(kSizes), {kSizes...}};
 
   // Throws unless it has this dtype and shape.

@@ -1,6 +1,7 @@
 #ifndef FRIEZE_VALUE_H_
 #define FRIEZE_VALUE_H_
 
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string_view>
