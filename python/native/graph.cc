@@ -6,6 +6,7 @@
 
 #include <map>
 
+#include "core/dtypes.h"
 #include "frieze/error.h"
 #include "frieze/graph.h"
 #include "python/native/values.h"
@@ -19,30 +20,24 @@ using graph::Expr;
 using graph::Operand;
 
 // Each function takes the name of an op in one of these.
+// clang-format off
 const auto& Unaries() {
-  static const std::map<std::string, Expr (*)(const Expr&)> kOps = {{"neg", graph::operator- },
-                                                                     {"sin", graph::Sin},
-                                                                     {"cos", graph::Cos},
-                                                                     {"tanh", graph::Tanh},
-                                                                     {"exp", graph::Exp},
-                                                                     {"log", graph::Log},
-                                                                     {"sqrt", graph::Sqrt}};
+  static const std::map<std::string, Expr (*)(const Expr&)> kOps = {
+      {"neg", graph::operator-}, {"sin", graph::Sin}, {"cos", graph::Cos}, {"tanh", graph::Tanh},
+      {"exp", graph::Exp}, {"log", graph::Log}, {"sqrt", graph::Sqrt}};
   return kOps;
 }
 
 const auto& Binaries() {
   static const std::map<std::string, Expr (*)(const Operand&, const Operand&)> kOps = {
-      {"+", graph::operator+ },
-       {"-", graph::operator- },
-        {"*", graph::operator* },
-         {"/", graph::operator/ }, {"**", graph::Pow},
-          {"==", graph::operator== },
-           {"!=", graph::operator!= },
-            {"<", graph::operator<},
-             {"<=", graph::operator<= }, {">", (graph::operator>)},
-              {">=", graph::operator>= }, {"maximum", graph::Maximum}, {"minimum", graph::Minimum}};
+      {"+", graph::operator+}, {"-", graph::operator-}, {"*", graph::operator*},
+      {"/", graph::operator/}, {"**", graph::Pow},
+      {"==", graph::operator==}, {"!=", graph::operator!=}, {"<", graph::operator<},
+      {"<=", graph::operator<=}, {">", graph::operator>}, {">=", graph::operator>=},
+      {"maximum", graph::Maximum}, {"minimum", graph::Minimum}};
   return kOps;
 }
+// clang-format on
 
 const auto& Reductions() {
   static const std::map<std::string, Expr (*)(const Expr&, const Axes&, bool)> kOps = {
@@ -54,10 +49,8 @@ const auto& Reductions() {
   return kOps;
 }
 
-DType DTypeNamed(const std::string& name) {
-  for (int code = 0; code <= static_cast<int>(DType::kUInt2); ++code) {
-    if (Name(static_cast<DType>(code)) == name) return static_cast<DType>(code);
-  }
+DType KnownDType(const std::string& name) {
+  if (const std::optional<DType> dtype = DTypeNamed(name)) return *dtype;
   throw Error(ErrorCode::kInvalidInput, "there is no dtype " + name);
 }
 
@@ -71,7 +64,7 @@ void DefineBuilder(nb::module_& module) {
       .def(nb::init<>())
       .def("input",
            [](Builder& g, const std::string& name, const std::string& dtype,
-              const GivenShape& shape) { return g.Input(name, DTypeNamed(dtype), SizesOf(shape)); })
+              const GivenShape& shape) { return g.Input(name, KnownDType(dtype), SizesOf(shape)); })
       .def("constant",
            [](Builder& g, nb::handle array) { return g.Constant(TensorOf("constant", array)); })
       .def("variable", [](Builder& g, const std::string& name,
@@ -99,7 +92,7 @@ void DefineGraph(nb::module_& module) {
       .def("where", [](const Expr& condition, const Expr& a,
                        const Expr& b) { return Where(condition, a, b); })
       .def("cast",
-           [](const Expr& x, const std::string& dtype) { return Cast(x, DTypeNamed(dtype)); })
+           [](const Expr& x, const std::string& dtype) { return Cast(x, KnownDType(dtype)); })
       .def("all_equal", graph::AllEqual)
       .def("matmul", graph::MatMul)
       .def("reshape", graph::Reshape)

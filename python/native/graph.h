@@ -5,7 +5,7 @@
 
 namespace frieze::python {
 
-// What frieze/graph.py wraps. It keeps the interpreter's lock, which then guards each graph too.
+// What frieze/_graph.py wraps. It keeps the interpreter's lock, which then guards each graph too.
 void DefineGraph(nb::module_& module);
 
 }  // namespace frieze::python
