@@ -4,7 +4,7 @@
 >>> outputs = session.run({"input_ids": ids})
 """
 
-from frieze import _native
+from frieze import _native, _public
 from frieze import graph as graph
 from frieze._errors import (
     DeadlineError,
@@ -49,6 +49,4 @@ __all__ = [
 ]
 __version__: str = _native.version
 
-# Tracebacks and pickles then have the names that are promised.
-for _name in __all__:
-    globals()[_name].__module__ = __name__
+_public.adopt(__name__)

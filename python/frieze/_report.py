@@ -73,7 +73,7 @@ _ITEMS: dict[str, Any] = {
 }
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, init=False, repr=False, match_args=False)
 class Report:
     """What Model.check finds. It prints as `frieze check` does."""
 
@@ -96,13 +96,16 @@ class Report:
     if TYPE_CHECKING:  # It is no field, so that dataclasses.asdict gives plain data.
         _model: _native.Model
 
+    def __init__(self) -> None:
+        raise TypeError("a Report is made by Model.check()")
+
     @classmethod
     def _of(cls, model: _native.Model) -> Self:
         fields = model.check()
         for key, item in _ITEMS.items():
             fields[key] = tuple(item(*values) for values in fields[key])
-        report = cls(**fields)
-        object.__setattr__(report, "_model", model)
+        report = cls.__new__(cls)
+        vars(report).update(fields, _model=model)
         return report
 
     def accepts(self, shapes: Shapes) -> bool:

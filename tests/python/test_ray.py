@@ -116,7 +116,7 @@ def test_the_last_row_is_checked_before_the_job(cluster):
 def test_an_actor_keeps_to_its_share(cluster, share, threads):
     class Asked(frieze.ray.Predictor):
         def threads(self):
-            return self.session.threads
+            return self._worker.session.threads
 
     asked = ray.remote(Asked).options(num_cpus=share).remote(model(NEGATE))
     assert ray.get(asked.threads.remote()) == session(NEGATE, threads=threads).threads

@@ -4,6 +4,7 @@ Import it in place of `onnxruntime`, call `install()` before a library imports t
 program with `python -m frieze.onnxruntime app.py`.
 """
 
+from frieze import _public
 from frieze.onnxruntime import capi
 from frieze.onnxruntime._binding import IOBinding
 from frieze.onnxruntime._declarations import ModelMetadata
@@ -61,3 +62,5 @@ __all__ = [
     "set_global_thread_pool_sizes",
     "set_seed",
 ]
+
+_public.adopt(__name__)

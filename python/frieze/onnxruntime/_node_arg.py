@@ -8,6 +8,9 @@ from frieze.onnxruntime._declarations import Shape
 class NodeArg:
     """Its shape is [] for a scalar, a sequence, a map or an unknown rank."""
 
+    name: str
+    type: str
+
     # An output's shape takes a check of the whole graph, and most programs read only its name.
     def __init__(self, name: str, type: str, find_shape: Callable[[], Shape | None]) -> None:
         self.name = name

@@ -33,7 +33,7 @@ def _refuse(what: str) -> NoReturn:
     raise _errors.NotImplemented(f"Frieze cannot {what}")
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, kw_only=True)
 class _Options:
     log_severity_level: int = -1
     log_verbosity_level: int = 0
@@ -46,7 +46,7 @@ class _Options:
         return self._entries[key]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, kw_only=True)
 class SessionOptions(_Options):
     intra_op_num_threads: int = 0
     inter_op_num_threads: int = 0
@@ -104,7 +104,7 @@ class SessionOptions(_Options):
             _refuse("keep off the CPU, as session.disable_cpu_ep_fallback asks")
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, kw_only=True)
 class RunOptions(_Options):
     only_execute_path_to_fetches: bool = False
     _terminate: bool = field(default=False, repr=False)

@@ -4,9 +4,9 @@
 >>> handle = ray.serve.run(frieze.ray.deployment("encoder.onnx", num_replicas=4))
 """
 
-import importlib.util
+from importlib.util import find_spec as _find_spec
 
-if importlib.util.find_spec("ray") is None:
+if _find_spec("ray") is None:
     raise ModuleNotFoundError("frieze.ray needs Ray: pip install 'frieze[ray]'", name="ray")
 
 from frieze.ray._data import Predictor, check, predict

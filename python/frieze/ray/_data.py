@@ -103,7 +103,6 @@ class Predictor:
     ) -> None:
         self._worker = Worker(model, options)
         self._columns = dict(columns or {})
-        self.session = self._worker.session
         self._inputs, self._outputs = self._worker.model.inputs, self._worker.model.outputs
         firsts = {1, *(info.shape[0] for info in self._inputs if info.shape)} - {None}
         self._by_row = {i.name for i in self._outputs if i.shape and i.shape[0] in firsts}
@@ -123,7 +122,7 @@ class Predictor:
 
     def _score(self, arrays: list[NDArray[Any]]) -> dict[str, list[Any]]:
         """Each output's cell for each of these rows."""
-        count = len(arrays[0])
+        session, count = self._worker.session, len(arrays[0])
         pairs = list(zip(self._inputs, arrays, strict=True))
         shapes = [_shape_alone(array.shape[1:], info) for info, array in pairs]
         rows = {
@@ -131,10 +130,10 @@ class Predictor:
             for (info, array), shape in zip(pairs, shapes, strict=True)
         }
         if all(shape[:1] == (1,) for shape in shapes) and self._worker.may_join(shapes, count):
-            outputs = self.session.run({name: array[:, 0] for name, array in rows.items()})
+            outputs = session.run({name: array[:, 0] for name, array in rows.items()})
             runs = [{name: y[i : i + 1] for name, y in outputs.items()} for i in range(count)]
         else:
-            runs = [self.session.run({k: x[i, ...] for k, x in rows.items()}) for i in range(count)]
+            runs = [session.run({k: x[i, ...] for k, x in rows.items()}) for i in range(count)]
         return {name: [self._cell(name, run[name]) for run in runs] for name in runs[0]}
 
     def _cell(self, name: str, output: Any) -> Any:

@@ -1,5 +1,6 @@
 """Where ONNX Runtime defines its exceptions and its native classes."""
 
+from frieze import _public
 from frieze.onnxruntime._declarations import ModelMetadata
 from frieze.onnxruntime._environment import get_all_providers, get_available_providers, get_device
 from frieze.onnxruntime._errors import (
@@ -49,3 +50,5 @@ __all__ = [
     "get_available_providers",
     "get_device",
 ]
+
+_public.adopt(__name__)
