@@ -112,7 +112,9 @@ Content ByFields(const std::vector<WireField>& fields, std::string_view head) {
   const auto varint = [&](int number) { return count(number, true) > 0; };
   const auto sized = [&](int number) { return count(number, false) > 0; };
   // data_type, or more dims than leave room for it among the fields.
-  if (varint(2) || count(1, true) > 1) return {Format::kOnnxTensor, "an ONNX tensor"};
+  if (varint(2) || (count(1, true) > 1 && !sized(7))) {
+    return {Format::kOnnxTensor, "an ONNX tensor"};
+  }
   if (sized(1)) return sized(3) || sized(5) ? kMetaGraph : kGraphDef;
   if (sized(7)) return kOnnx;
   if (head.starts_with("\x08\x01\x12")) return kSavedModel;

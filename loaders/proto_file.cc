@@ -5,12 +5,14 @@
 #include <optional>
 #include <string>
 
+#include "absl/container/flat_hash_set.h"
 #include "google/protobuf/descriptor.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "google/protobuf/message.h"
 #include "google/protobuf/text_format.h"
+#include "google/protobuf/wire_format_lite.h"
 #include "loaders/file.h"
 #include "loaders/payload.h"
 
@@ -22,7 +24,7 @@ namespace pb = google::protobuf;
 constexpr int kMaxDepth = 300;  // A graph within a graph is three messages down.
 constexpr int kLeftInFile = 10000;
 
-enum WireType : uint8_t { kVarint = 0, kFixed64 = 1, kSized = 2, kFixed32 = 5 };
+enum WireType : uint8_t { kVarint = 0, kFixed64 = 1, kSized = 2, kGroup = 3, kFixed32 = 5 };
 
 class FileStream final : public pb::io::CopyingInputStream {
  public:
@@ -63,11 +65,11 @@ void AppendHeader(std::string& out, const Header& header) {
   if (header.type() == kVarint || header.type() == kSized) AppendVarint(out, header.value);
 }
 
-bool IsPayload(const pb::FieldDescriptor* field) {
-  return field != nullptr && field->containing_type()->FindFieldByNumber(kLeftInFile) != nullptr &&
-         (field->type() == pb::FieldDescriptor::TYPE_FLOAT ||
-          field->type() == pb::FieldDescriptor::TYPE_DOUBLE || field->name() == "raw_data" ||
-          field->name() == "tensor_content");
+bool IsPayload(const pb::FieldDescriptor& field) {
+  return field.containing_type()->FindFieldByNumber(kLeftInFile) != nullptr &&
+         (field.type() == pb::FieldDescriptor::TYPE_FLOAT ||
+          field.type() == pb::FieldDescriptor::TYPE_DOUBLE || field.name() == "raw_data" ||
+          field.name() == "tensor_content");
 }
 
 // Generated code copies every byte that it parses. So this first copies the file's wire format
@@ -76,11 +78,15 @@ class Skimmer {
  public:
   explicit Skimmer(const File& file) : file_(file), stream_(file), adaptor_(&stream_) {}
 
+  // It passes over all of a group, which no schema here has.
   std::optional<Header> ReadHeader() {
     Header header = {.tag = in_.ReadTagNoLastTag()};
     if (header.number() == 0) return std::nullopt;
     if (header.type() == kFixed32 || header.type() == kFixed64) {
       header.value = header.type() == kFixed32 ? 4 : 8;
+      return header;
+    }
+    if (header.type() == kGroup && pb::internal::WireFormatLite::SkipField(&in_, header.tag)) {
       return header;
     }
     if (header.type() != kVarint && header.type() != kSized) return std::nullopt;
@@ -92,41 +98,43 @@ class Skimmer {
     return header.value <= file_.size() && in_.Skip(static_cast<int>(header.value));
   }
 
-  // Appends the fields from here to `end`, which are those of a message of this type.
-  absl::Status Copy(const pb::Descriptor& type, int64_t end, int depth, std::string& out) {
+  // The fields from here to `end`, which are those of a message of this type.
+  absl::StatusOr<std::string> Copy(const pb::Descriptor& type, int64_t end, int depth) {
     if (depth > kMaxDepth) return NotSupported(file_.name(), " nests its messages too deeply");
-    bool seen_payload = false;
+    const int64_t start = position();
+    std::string out;
     std::optional<Range> skipped;
+    absl::flat_hash_set<int> seen;  // The singular messages, and kLeftInFile for any payload.
+    bool in_pieces = false;
     while (position() < end) {
       FRIEZE_ASSIGN(const Header header, ReadHeaderWithin(end, depth));
       const pb::FieldDescriptor* field = type.FindFieldByNumber(header.number());
-      const bool is_large = header.type() == kSized && header.value > kLargePayload;
-      const bool is_payload = IsPayload(field);
-      if (is_payload && skipped) {
-        // A payload in several pieces is no range of the file.
-        FRIEZE_ASSIGN(const std::string piece, file_.Read(skipped->offset, skipped->header.value));
-        AppendHeader(out, skipped->header);
-        out += piece;
-        skipped.reset();
-      }
-
-      if (field == nullptr) {
+      if (field == nullptr || header.type() == kGroup) {
         if (!SkipBody(header)) return Damaged();
-      } else if (is_large && is_payload && !seen_payload) {
+        continue;
+      }
+      const bool is_large = header.type() == kSized && header.value > kLargePayload;
+      const bool is_payload = IsPayload(*field), is_message = field->message_type() != nullptr;
+      if (is_payload || (is_message && !field->is_repeated())) {
+        in_pieces |= !seen.insert(is_payload ? kLeftInFile : header.number()).second;
+      }
+      if (is_large && is_payload) {
         skipped = Range{header, position()};
         if (!SkipBody(header)) return Damaged();
-      } else if (is_large && field->message_type() != nullptr) {
-        std::string inner;
-        FRIEZE_TRY(Copy(*field->message_type(), position() + header.value, depth + 1, inner));
+      } else if (is_large && is_message) {
+        FRIEZE_ASSIGN(const std::string inner,
+                      Copy(*field->message_type(), position() + header.value, depth + 1));
         AppendHeader(out, {header.tag, inner.size()});
         out += inner;
       } else {
         FRIEZE_TRY(CopyWhole(header, out));
       }
-      seen_payload |= is_payload;
     }
+    // The parser joins the pieces of a payload, and merges those of a message that may hold one.
+    // What comes of that is no range of the file.
+    if (in_pieces) return file_.Read(start, end - start);
     if (skipped) NoteRange(*skipped, out);
-    return absl::OkStatus();
+    return out;
   }
 
  private:
@@ -174,11 +182,13 @@ class Skimmer {
   pb::io::CodedInputStream in_{&adaptor_};
 };
 
-absl::Status ParseBinary(const File& file, pb::Message& message) {
-  std::string skimmed;
-  FRIEZE_TRY(Skimmer(file).Copy(*message.GetDescriptor(), file.size(), 0, skimmed));
-  pb::io::CodedInputStream in(reinterpret_cast<const uint8_t*>(skimmed.data()),
-                              static_cast<int>(skimmed.size()));
+absl::Status ParseBinary(const File& file, Payloads payloads, pb::Message& message) {
+  FRIEZE_ASSIGN(const std::string bytes,
+                payloads == Payloads::kRead
+                    ? file.Read(0, file.size())
+                    : Skimmer(file).Copy(*message.GetDescriptor(), file.size(), 0));
+  pb::io::CodedInputStream in(reinterpret_cast<const uint8_t*>(bytes.data()),
+                              static_cast<int>(bytes.size()));
   in.SetRecursionLimit(kMaxDepth);
   if (message.ParsePartialFromCodedStream(&in)) return absl::OkStatus();
   return InvalidModel(file.name(), " is damaged: it does not parse as a ",
@@ -222,11 +232,13 @@ absl::Status ParseText(const File& file, pb::Message& message) {
 
 }  // namespace
 
-absl::Status ParseProto(const File& file, Encoding encoding, pb::Message& message) {
+absl::Status ParseProto(const File& file, Encoding encoding, pb::Message& message,
+                        Payloads payloads) {
   if (file.size() > std::numeric_limits<int>::max()) {
     return InvalidModel(file.name(), " is above the 2 GiB that a protocol buffer can hold");
   }
-  return encoding == Encoding::kText ? ParseText(file, message) : ParseBinary(file, message);
+  return encoding == Encoding::kText ? ParseText(file, message)
+                                     : ParseBinary(file, payloads, message);
 }
 
 std::vector<WireField> LeadingFields(const File& file) {

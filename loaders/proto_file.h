@@ -18,8 +18,14 @@ class File;
 
 enum class Encoding : uint8_t { kBinary, kText };
 
-// A binary file's large payloads are skipped, and their places noted in `left_in_file`.
-absl::Status ParseProto(const File& file, Encoding encoding, google::protobuf::Message& message);
+// What becomes of a binary file's large payloads.
+enum class Payloads : uint8_t {
+  kLeave,  // They are skipped, and their places noted in `left_in_file`.
+  kRead,   // The message keeps them, and the fields that its schema lacks too.
+};
+
+absl::Status ParseProto(const File& file, Encoding encoding, google::protobuf::Message& message,
+                        Payloads payloads = Payloads::kLeave);
 
 struct WireField {
   int number;

@@ -17,15 +17,6 @@ namespace {
 using NameSet = std::set<std::string, std::less<>>;
 using Infos = google::protobuf::RepeatedPtrField<ValueInfoProto>;
 
-// With its payloads, and the fields that our schema lacks.
-absl::Status ParseWhole(const File& file, ModelProto& model) {
-  FRIEZE_ASSIGN(const Content content, Identify(file));
-  if (content.encoding == Encoding::kText) return ParseProto(file, Encoding::kText, model);
-  FRIEZE_ASSIGN(const std::string bytes, file.Read(0, file.size()));
-  if (!model.ParseFromString(bytes)) return InvalidModel(file.name(), " is damaged");
-  return absl::OkStatus();
-}
-
 template <class Items, class Predicate>
 void KeepIf(Items& items, const Predicate& keeps) {
   const auto end = std::stable_partition(items.pointer_begin(), items.pointer_end(),
@@ -110,8 +101,9 @@ absl::Status TakeInExternalData(const std::shared_ptr<const File>& source, Model
 
 absl::StatusOr<std::string> Revised(const std::shared_ptr<const File>& source, const Face& face,
                                     const std::filesystem::path& target) {
+  FRIEZE_ASSIGN(const Content content, Identify(*source));
   ModelProto model;
-  FRIEZE_TRY(ParseWhole(*source, model));
+  FRIEZE_TRY(ParseProto(*source, content.encoding, model, Payloads::kRead));
   bool finds_data = true;
   for (const std::string& location : ExternalLocations(model)) {
     const std::filesystem::path data = source->directory().path() / location;

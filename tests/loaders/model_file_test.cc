@@ -31,10 +31,10 @@ std::string Ones(int count) {
 }
 
 // Both are a node "c" that makes a constant float32[kSize], whose elements are in `payload`.
-std::string BinaryOnnx(const std::string& payload) {
+std::string BinaryOnnx(const std::string& payload, const std::string& rest_of_attribute = "") {
   const std::string tensor = Field(1, kSize) + Field(2, 1) + payload;
-  const std::string node =
-      Field(2, "c") + Field(4, "Constant") + Field(5, Field(1, "value") + Field(5, tensor));
+  const std::string attribute = Field(1, "value") + Field(5, tensor) + rest_of_attribute;
+  const std::string node = Field(2, "c") + Field(4, "Constant") + Field(5, attribute);
   return Field(1, 8) + Field(7, Field(1, node)) + Field(8, Field(2, 17));
 }
 std::string BinaryGraphDef(const std::string& payload) {
@@ -72,6 +72,25 @@ TEST(ModelFile, JoinsAPayloadThatComesInPieces) {
   for (const int first : {1, kSize / 2, kSize - 1}) {
     ExpectOnes(WeightIn(BinaryOnnx(Field(4, Ones(first)) + Field(4, Ones(kSize - first)))));
   }
+}
+
+TEST(ModelFile, MergesAMessageThatComesInPieces) {
+  for (const int first : {1, kSize / 2, kSize - 1}) {
+    const std::string rest = Field(5, Field(4, Ones(kSize - first)));
+    ExpectOnes(WeightIn(BinaryOnnx(Field(4, Ones(first)), rest)));
+  }
+}
+
+TEST(ModelFile, TakesTheLastOfAFieldThatRepeats) {
+  const std::string zeros = Field(9, std::string(4 * kSize, '\0')), ones = Field(9, Ones(kSize));
+  ExpectOnes(WeightIn(BinaryOnnx(zeros + ones)));
+  ExpectOnes(WeightIn(BinaryOnnx(zeros, Field(5, ones))));
+  ExpectOnes(WeightIn(BinaryOnnx(ones) + Field(1, 9)));
+}
+
+TEST(ModelFile, PassesOverAGroup) {
+  const std::string group = Varint(99 << 3 | 3) + Field(1, 1) + Varint(99 << 3 | 4);
+  ExpectOnes(WeightIn(BinaryOnnx(group + Field(9, Ones(kSize)))));
 }
 
 TEST(ModelFile, RefusesToReadAFileThatHasChanged) {
