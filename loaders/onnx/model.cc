@@ -1,7 +1,9 @@
 #include "loaders/onnx/model.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
+#include <vector>
 
 #include "frieze/onnx.pb.h"
 #include "loaders/directory.h"
@@ -29,35 +31,73 @@ absl::StatusOr<Opsets> ImportedOpsets(const ModelProto& model) {
 }
 
 // Counts the nodes that a graph comes to without making them, which would take half a minute for a
-// million. Graphs that are passed to functions are counted again as they are made.
+// million. A graph that is passed to a function counts each time that it is passed on or used,
+// since each is a copy.
 class InlinedSize {
  public:
   explicit InlinedSize(const Functions& functions) : functions_(functions) {}
 
   // It stops just past the limit.
-  int64_t Of(const google::protobuf::RepeatedPtrField<NodeProto>& nodes, int depth = 0) {
-    int64_t count = 0;
-    for (const NodeProto& node : nodes) {
-      if (depth > kMaxNesting || count > kMaxNodes) break;
-      const auto called =
-          functions_.find({ShortDomain(node.domain()), node.op_type(), node.overload()});
-      count += called == functions_.end() ? 1 : Of(*called->second, depth + 1);
-      for (const AttributeProto& attribute : node.attribute()) {
-        count += Of(attribute.g().node(), depth + 1);
-      }
-    }
-    return std::min(count, kMaxNodes + 1);
+  int64_t Of(const GraphProto& graph) && {
+    AddNodes(graph.node(), nullptr, 0);
+    return count_;
   }
 
  private:
-  int64_t Of(const FunctionProto& function, int depth) {
-    const auto [known, is_new] = sizes_.emplace(&function, 1);
-    if (is_new) known->second = std::max<int64_t>(1, Of(function.node(), depth));
-    return known->second;
+  using NodeList = google::protobuf::RepeatedPtrField<NodeProto>;
+  struct Call;
+  // An attribute, and the call that gives the references within it their meaning.
+  struct Bound {
+    const AttributeProto* attribute = nullptr;
+    const Call* call = nullptr;
+  };
+  struct Call {
+    std::map<std::string_view, Bound> attributes;
+  };
+
+  // What Instantiate puts in its place, which may be nothing.
+  static Bound Resolve(const AttributeProto& attribute, const Call* call) {
+    if (attribute.ref_attr_name().empty() || call == nullptr) return {&attribute, call};
+    const auto found = call->attributes.find(attribute.ref_attr_name());
+    return found == call->attributes.end() ? Bound() : found->second;
+  }
+
+  void AddNodes(const NodeList& nodes, const Call* within, int depth) {
+    for (const NodeProto& node : nodes) {
+      if (count_ > kMaxNodes) return;
+      const int64_t before = count_;
+      AddCalled(node, within, depth);
+      count_ = std::max(count_, before + 1);
+      for (const AttributeProto& attribute : node.attribute()) {
+        const Bound bound = Resolve(attribute, within);
+        if (bound.attribute) AddNodes(bound.attribute->g().node(), bound.call, depth + 1);
+      }
+    }
+  }
+
+  // A call that is recursive or too deep is left for the importer to refuse.
+  void AddCalled(const NodeProto& node, const Call* within, int depth) {
+    const auto called =
+        functions_.find({ShortDomain(node.domain()), node.op_type(), node.overload()});
+    if (called == functions_.end() || depth > kMaxNesting) return;
+    const FunctionProto& function = *called->second;
+    if (std::count(open_.begin(), open_.end(), &function) != 0) return;
+    Call call;
+    for (const AttributeProto& fallback : function.attribute_proto()) {
+      call.attributes[fallback.name()] = {&fallback, nullptr};
+    }
+    for (const AttributeProto& given : node.attribute()) {
+      const Bound bound = Resolve(given, within);
+      if (bound.attribute) call.attributes[given.name()] = bound;
+    }
+    open_.push_back(&function);
+    AddNodes(function.node(), &call, depth + 1);
+    open_.pop_back();
   }
 
   const Functions& functions_;
-  std::map<const FunctionProto*, int64_t> sizes_;
+  std::vector<const FunctionProto*> open_;
+  int64_t count_ = 0;
 };
 
 class OnnxFile final : public ModelFile {
@@ -117,7 +157,7 @@ class OnnxFile final : public ModelFile {
       functions_[{ShortDomain(function.domain()), function.name(), function.overload()}] =
           &function;
     }
-    FRIEZE_TRY(CheckNodeCount(InlinedSize(functions_).Of(model_.graph().node())));
+    FRIEZE_TRY(CheckNodeCount(InlinedSize(functions_).Of(model_.graph())));
     FRIEZE_ASSIGN(nodes_,
                   WireNodes(model_.graph(), {file(), std::move(opsets), &functions_, &custom()}));
     return absl::OkStatus();

@@ -175,7 +175,7 @@ class Nodes final : public FileGraph {
     }
     const auto function = context_.functions->find({domain, node->op_type(), node->overload()});
     if (function != context_.functions->end()) {
-      return reader.Finish(InlineCall(*node, *function->second, graph.nodes().size(), reader));
+      return reader.Finish(InlineCall(*node, *function->second, reader));
     }
     return LoadEntry(*node, reader, graph);
   }
@@ -294,7 +294,7 @@ class Nodes final : public FileGraph {
   }
 
   absl::Status InlineCall(const NodeProto& call, const FunctionProto& function,
-                          int64_t nodes_before, NodeReader& reader) const {
+                          NodeReader& reader) const {
     Context context = context_;
     ++context.depth;
     if (std::count(context.calls.begin(), context.calls.end(), &function) != 0) {
@@ -305,10 +305,6 @@ class Nodes final : public FileGraph {
       context.opsets[ShortDomain(opset.domain())] = opset.version();
     }
     FRIEZE_ASSIGN(const GraphProto graph, Instantiate(function, call));
-    int64_t inlined = nodes_before;
-    if (context.inlined == nullptr) context.inlined = &inlined;
-    FRIEZE_TRY(CheckNodeCount(*context.inlined += graph.node_size()));
-
     Arguments arguments;
     for (int i = 0; i < function.input_size(); ++i) arguments[function.input(i)] = reader.input(i);
     std::vector<std::string> used;

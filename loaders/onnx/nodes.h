@@ -34,7 +34,6 @@ struct Context {
 
   int depth = 0;                                 // How many subgraphs and calls this is inside.
   std::vector<const FunctionProto*> calls = {};  // Which calls.
-  int64_t* inlined = nullptr;                    // The nodes that the outermost has come to so far.
 };
 
 // `graph`, and whatever `context` points to, must outlive the result.

@@ -122,5 +122,23 @@ TEST(OnnxFunction, RefusesRecursionAndDeepNesting) {
   EXPECT_THAT(RunGraph(graph, {"f32 1"}, chain), Fails("nest deeper than the limit of 64"));
 }
 
+TEST(OnnxFunction, RefusesToDoubleWithoutEnd) {
+  const auto uses_g = [](std::string_view name) {
+    return Cat("attribute { name: '", name, "' type: GRAPH ref_attr_name: 'g' } ");
+  };
+  const std::string g_twice =
+      Inner("g", {}, Step("If", {}, {}, uses_g("then_branch") + uses_g("else_branch")), {});
+  std::string by_calls, by_graphs;
+  for (int i = 0; i < 24; ++i) {
+    const std::string name = Cat("F", i), next = Cat("F", i + 1), ends = "input: 'a' output: 'b' ";
+    by_calls += Function(
+        name, Cat(ends, Step(next, {"a"}, {"m"}, kLocal), Step(next, {"m"}, {"b"}, kLocal)));
+    by_graphs += Function(name, ends + Step(next, {"a"}, {"b"}, Cat(kLocal, g_twice)));
+  }
+  const std::string graph = kX + kY + Step("F0", {"x"}, {"y"}, kLocal);
+  EXPECT_THAT(RunGraph(graph, {"f32 1"}, by_calls), Fails("more nodes than the limit"));
+  EXPECT_THAT(RunGraph(graph, {"f32 1"}, by_graphs), Fails("more nodes than the limit"));
+}
+
 }  // namespace
 }  // namespace frieze::test
