@@ -189,8 +189,9 @@ class Importer {
     const Wiring& wires = wiring_[source.node];
     if (!wires.is_input && wires.inputs.empty() && source.output == 0) {
       Graph scratch;
-      const EdgesOr edges =
-          file_.Translate(source.node, {scratch, OriginOf(source.node), {}, {true}});
+      NodeSite site = {scratch, OriginOf(source.node), {}, {true}};
+      site.used_outputs.resize(std::max(wires.output_count, 1));
+      const EdgesOr edges = file_.Translate(source.node, std::move(site));
       if (const Weight* weight = edges.ok() ? scratch.weight(edges->front()) : nullptr) {
         return Declared{.kind = ValueKind::kTensor, .dtype = weight->dtype()};
       }

@@ -38,6 +38,14 @@ TEST(OnnxModel, SortsPrunesAndCuts) {
   EXPECT_EQ(Import(kGraph, {.outputs = {"x", "x"}}), "x: float32[N,3,?,?]; -> x x");
 }
 
+TEST(OnnxModel, FeedsOneOutputOfALackingNodeWithNoInputs) {
+  EXPECT_EQ(
+      Import("node { op_type: 'Constant' output: ['y', 'a', 'b', 'c', 'd', 'e', 'f', 'g', 'h']"
+             " attribute { name: 'new' i: 1 } } output { name: 'y' }",
+             {.inputs = {"y"}}),
+      "y: ?; -> y");
+}
+
 TEST(OnnxModel, AnUnnamedNodeTakesItsOutputsName) {
   EXPECT_EQ(Cat(*OrThrow(ImportContent(OnnxText(kGraph))).nodes()[0].origin), "y (F)");
 }

@@ -2,6 +2,7 @@
 
 #include "core/graph.h"
 #include "core/tensors.h"
+#include "loaders/limits.h"
 #include "loaders/onnx/entries.h"
 #include "ops/checks.h"
 #include "ops/compose.h"
@@ -34,6 +35,10 @@ absl::StatusOr<Graph> BodyOf(NodeReader& node, std::string_view name, int inputs
     return node.Invalid("needs a ", name, " with ", Count(inputs, "input"), " and ",
                         Count(least_outputs, "output"), ", but it has ", own, " and ",
                         body.outputs().size());
+  }
+  if (std::ssize(body.outputs()) > kMaxNodeEdges) {
+    return node.Invalid("has a ", name, " with ", body.outputs().size(),
+                        " outputs, above the limit of ", kMaxNodeEdges);
   }
   return body;
 }
