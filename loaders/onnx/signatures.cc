@@ -292,6 +292,23 @@ constexpr Domain kDomains[] = {
     {kMicrosoft, 0, kContrib},
 };
 
+// Attributes that a standard op lost in some opset, and without which a node would still run.
+struct Dropped {
+  std::string_view op_types;
+  std::string_view attribute;
+  int64_t opset;
+};
+
+constexpr Dropped kDropped[] = {
+    {"Add And Div Equal Greater Less Mul Or Pow Sub Xor", "axis", 7},
+    {"Clip", "max", 11},
+    {"Clip", "min", 11},
+    {"DFT", "axis", 20},
+    {"Pad", "value", 11},
+    {"Slice", "axes", 10},
+    {"Squeeze", "axes", 13},
+};
+
 struct Taken {
   int most_inputs;
   std::vector<std::string> attributes;
@@ -319,6 +336,17 @@ const Taken* FindTaken(std::string_view domain_name, std::string_view op_type) {
   return found == kTable->end() ? nullptr : &found->second;
 }
 
+absl::Status CheckNotDropped(std::string_view op_type, std::string_view attribute, int64_t opset) {
+  for (const Dropped& dropped : kDropped) {
+    if (attribute != dropped.attribute || opset < dropped.opset) continue;
+    const std::vector<std::string> op_types = Words(dropped.op_types);
+    if (std::find(op_types.begin(), op_types.end(), op_type) == op_types.end()) continue;
+    return InvalidModel("has the attribute ", Quoted{attribute}, ", which was dropped in opset ",
+                        dropped.opset, ", but the model uses opset ", opset);
+  }
+  return absl::OkStatus();
+}
+
 // Notes for tools, and the hints of opset 1 about memory.
 bool MeansNothing(std::string_view attribute) {
   return attribute.starts_with('_') || attribute == "consumed_inputs";
@@ -339,6 +367,7 @@ absl::Status CheckSignature(const NodeProto& node, std::string_view domain, int6
   std::string lacks;
   for (const AttributeProto& attribute : node.attribute()) {
     if (MeansNothing(attribute.name())) continue;
+    if (domain.empty()) FRIEZE_TRY(CheckNotDropped(node.op_type(), attribute.name(), opset));
     if (std::find(known.begin(), known.end(), attribute.name()) != known.end()) continue;
     lacks += Cat(", attribute ", Quoted{attribute.name()});
   }

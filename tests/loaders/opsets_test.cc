@@ -42,6 +42,15 @@ TEST(Opsets, NoAttributeIsPassedOver) {
               HasSubstr("?Cast (dtype 99) in domain ai.onnx, opset 21"));
 }
 
+TEST(Opsets, AnAttributeOfAnOlderOneIsRefused) {
+  EXPECT_THAT(Loaded(Step("Clip", {"x"}, {"y"}, Has("max", "f: 6")), 11),
+              HasSubstr(R"("max", which was dropped in opset 11, but the model uses opset 11)"));
+  EXPECT_THAT(Loaded(Step("Squeeze", {"x"}, {"y"}, List("axes", 0)), 17),
+              HasSubstr(R"("axes", which was dropped in opset 13)"));
+  EXPECT_THAT(Loaded(Step("Mul", {"x", "x"}, {"y"}, Int("axis", 0)), 7),
+              HasSubstr(R"("axis", which was dropped in opset 7)"));
+}
+
 TEST(Opsets, TheFirstFormsRun) {
   EXPECT_THAT(Onnx("Tile", 1, {"f32 [[1,2]]", "f32 2", "f32 -1"}), Yields("f32 [[1,2,1,2]]"));
   EXPECT_THAT(Onnx("Split", 1, {"f32 [1,2]", "f32 [2]"}), Yields("f32 [1,2]"));

@@ -58,7 +58,7 @@ Entries SliceEntries() {
       {"ReverseSequence", LoadReverseSequence},
       {"Slice", LoadSlice},
       {"Trilu", LoadTrilu},
-      {"Trilu", LoadTrilu, "com.microsoft"},
+      {"Trilu", LoadTrilu, kMicrosoft},
   };
 }
 
