@@ -45,7 +45,7 @@ absl::Status Prefixed(const absl::Status& status, const Parts&... parts) {
   return status.ok() ? status : MakeStatus(CodeOf(status), Cat(parts..., MessageOf(status)));
 }
 
-// For the public API alone: turns a failure into a frieze::Error.
+// Turns a failure into a frieze::Error: for the public API, and for what has no status to return.
 void OrThrow(const absl::Status& status);
 template <class T>
 T OrThrow(absl::StatusOr<T> result) {

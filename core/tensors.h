@@ -1,4 +1,5 @@
-// What the library may do with a Tensor beyond its public face. Nothing here throws.
+// What the library may do with a Tensor beyond its public face. Only the makers of small tensors
+// throw.
 
 #ifndef FRIEZE_CORE_TENSORS_H_
 #define FRIEZE_CORE_TENSORS_H_

@@ -9,6 +9,12 @@
 #include "inference/facts.h"
 
 namespace frieze {
+namespace {
+
+constexpr std::string_view kUndefinedSizes =
+    "has sizes whose arithmetic overflows or divides by zero";
+
+}  // namespace
 
 Dim Fact::dim(int64_t axis) const {
   const std::optional<int> rank = solver_->Known(this->rank());
@@ -166,7 +172,7 @@ bool Solver::SetDim(Edge edge, int axis, const Dim& value) {
                  Describe(edge));
   }
   const Dim simple = facts_.knowledge().Simplify(value);
-  if (simple.is_undefined()) return Fail("has sizes whose arithmetic overflows or divides by zero");
+  if (simple.is_undefined()) return Fail(kUndefinedSizes);
   if (simple.constant().value_or(0) < 0) {
     return Fail(Cat("would give ", Describe(edge), " the size ", simple, " on axis ", axis));
   }
@@ -181,7 +187,7 @@ bool Solver::Equate(const Dim& a, const Dim& b, Message what) {
   const Dim left = facts_.knowledge().Simplify(a);
   const Dim right = facts_.knowledge().Simplify(b);
   if (left.is_undefined() || right.is_undefined()) {
-    return Fail("has sizes whose arithmetic overflows or divides by zero");
+    return Fail(kUndefinedSizes);
   }
   const int source = Mentions(left) & kPlaceholder ? right.source() : left.source();
   if (Accept(left == right, source)) return true;
@@ -194,7 +200,7 @@ bool Solver::Equate(const Dim& a, const Dim& b, Message what) {
 bool Solver::Demand(const Condition& condition, Message problem) {
   if (failed()) return false;
   if (condition.truth().is_undefined()) {
-    return Fail("has sizes whose arithmetic overflows or divides by zero");
+    return Fail(kUndefinedSizes);
   }
   return Accept(condition, condition.truth().source()) || Fail(problem(), {condition.truth()});
 }
