@@ -16,6 +16,8 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/functional/function_ref.h"
+#include "core/budget.h"
+#include "core/memory.h"
 #include "core/tensors.h"
 
 namespace frieze::kernels {
@@ -40,6 +42,8 @@ constexpr bool kLittleEndian = std::endian::native == std::endian::little;
 // A few bytes can claim a picture of any size, or a progressive one of any number of passes.
 constexpr int64_t kMaxPixels = int64_t{1} << 28;
 constexpr int kMaxScans = 500;
+// libpng's own default, which keeps small the rows that it allocates.
+constexpr int64_t kMaxPngSide = 1'000'000;
 
 // Both libraries report an error by calling a function that must not return.
 class Trap {
@@ -88,6 +92,9 @@ absl::StatusOr<Tensor> Converted(const Tensor& from, const F& convert) {
 // After these warnings libjpeg would make up pixels. The others are harmless.
 void OnJpegWarning(j_common_ptr jpeg, int /*level*/) {
   const int code = jpeg->err->msg_code;
+#ifdef D_ARITH_CODING_SUPPORTED
+  if (code == JWRN_ARITH_BAD_CODE) OnJpegError(jpeg);
+#endif
   if (code == JWRN_JPEG_EOF || code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE ||
       code == JWRN_MUST_RESYNC) {
     OnJpegError(jpeg);
@@ -98,6 +105,16 @@ void OnJpegProgress(j_common_ptr jpeg) {
   if (reinterpret_cast<j_decompress_ptr>(jpeg)->input_scan_number > kMaxScans) {
     static_cast<Trap*>(jpeg->client_data)->Spring("it has too many scans");
   }
+}
+
+// Of a picture that comes in several scans, libjpeg holds every coefficient, however far it
+// shrinks.
+size_t CoefficientBytes(const jpeg_decompress_struct& jpeg) {
+  size_t blocks = 0;
+  for (int i = 0; i < jpeg.num_components; ++i) {
+    blocks += size_t{jpeg.comp_info[i].width_in_blocks} * jpeg.comp_info[i].height_in_blocks;
+  }
+  return blocks * sizeof(JBLOCK);
 }
 
 // Adobe's programs store the inks inverted.
@@ -153,11 +170,19 @@ absl::StatusOr<Picture> DecodeJpeg(std::string_view bytes, const Decoding& decod
   jpeg.scale_denom = decoding.shrink;
   jpeg.dct_method = decoding.accurate_dct ? JDCT_ISLOW : JDCT_IFAST;
   jpeg.do_fancy_upsampling = decoding.smooth_chroma ? TRUE : FALSE;
-  FRIEZE_TRY(trap.Run([&] { jpeg_start_decompress(&jpeg); }));
+  size_t held_bytes = 0;
+  FRIEZE_TRY(trap.Run([&] {
+    jpeg_calc_output_dimensions(&jpeg);
+    if (jpeg_has_multiple_scans(&jpeg)) held_bytes = CoefficientBytes(jpeg);
+  }));
 
+  Charge held;
+  FRIEZE_TRY(CheckFitsInMemory(held_bytes));
+  FRIEZE_TRY(held.Add(held_bytes));
   const Shape shape = {jpeg.output_height, jpeg.output_width, jpeg.output_components};
   FRIEZE_ASSIGN(picture.pixels, AllocateTensor(DType::kUInt8, shape));
   FRIEZE_TRY(trap.Run([&] {
+    jpeg_start_decompress(&jpeg);
     for (int64_t y = 0; y < shape[0]; ++y) {
       uint8_t* row = MutableData<uint8_t>(picture.pixels) + y * shape[1] * shape[2];
       jpeg_read_scanlines(&jpeg, &row, 1);
@@ -196,6 +221,12 @@ void WritePngBytes(png_structp png, png_bytep bytes, size_t count) {
   static_cast<std::string*>(png_get_io_ptr(png))->append(reinterpret_cast<char*>(bytes), count);
 }
 
+// Or else libpng would inflate and keep up to a thousand texts, of 8 MB each.
+void SkipTexts(png_structp png) {
+  constexpr png_byte kChunks[] = "tEXt\0zTXt\0iTXt";
+  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, kChunks, 3);
+}
+
 void AskForPixels(png_structp png, png_infop info, int channels, bool wide) {
   const int type = png_get_color_type(png, info);
   const bool keyed = png_get_valid(png, info, PNG_INFO_tRNS) != 0;
@@ -229,10 +260,17 @@ absl::StatusOr<Picture> DecodePng(std::string_view bytes, const Decoding& decodi
     info = png_create_info_struct(png);
     if (info == nullptr) trap.Spring("libpng cannot start");
     png_set_read_fn(png, &bytes, ReadPngBytes);
+    // Past its own limits, libpng would only call the header invalid.
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    SkipTexts(png);
     png_read_info(png, info);
   }));
   const int64_t height = png_get_image_height(png, info), width = png_get_image_width(png, info);
   FRIEZE_TRY(CheckSize(height, width));
+  if (std::max(height, width) > kMaxPngSide) {
+    return NotSupported("cannot decode a PNG of ", width, "x", height, ": the limit is ",
+                        kMaxPngSide, " pixels a side");
+  }
 
   const bool wide = decoding.dtype != DType::kUInt8;
   int passes = 0;
@@ -288,7 +326,7 @@ absl::StatusOr<std::string> EncodePng(const Tensor& pixels, int level) {
   constexpr int kTypes[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
                             PNG_COLOR_TYPE_RGB_ALPHA};
   const Shape& shape = pixels.shape();
-  if (pixels.size() == 0 || std::max(shape[0], shape[1]) > PNG_USER_WIDTH_MAX) {
+  if (pixels.size() == 0 || std::max(shape[0], shape[1]) > kMaxPngSide) {
     return InvalidInput("cannot encode a PNG of ", shape[1], "x", shape[0], " pixels");
   }
   Trap trap("encode a PNG");
