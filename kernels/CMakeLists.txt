@@ -6,8 +6,10 @@ frieze_room(kernels USES core PUBLIC hwy::hwy PRIVATE Eigen3::Eigen JPEG::JPEG P
 
 # Each Highway target compiles every kernel again, so only AVX-512, AVX2, NEON and the portable
 # fallback are kept. SVE could not be had anyway: tiles are arrays of vectors, which it forbids.
+# It is these that are listed, since most releases of Highway add targets. The bit after HWY_NEON is
+# what later ones call NEON without AES.
 target_compile_definitions(frieze_kernels PUBLIC
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+  "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_NEON|2*HWY_NEON|HWY_EMU128|HWY_SCALAR))")
 # NEON is part of 64-bit Arm, so nothing is left to choose at run time. Unless told so,
 # Highway asks for the AES instructions, with pragmas that GCC omits from implicit constructors.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")

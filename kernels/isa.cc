@@ -13,9 +13,10 @@ struct Isa {
   int64_t targets;
 };
 
-constexpr Isa kWidestFirst[] = {{"avx512", HWY_AVX3 | HWY_AVX3_DL},
+// Every target that CMakeLists.txt keeps.
+constexpr Isa kWidestFirst[] = {{"avx512", HWY_AVX3},
                                 {"avx2", HWY_AVX2},
-                                {"neon", HWY_NEON},
+                                {"neon", HWY_NEON | 2 * HWY_NEON},
                                 {"portable", HWY_EMU128 | HWY_SCALAR}};
 
 absl::StatusOr<std::string_view> ApplyCap(const char* variable) {
