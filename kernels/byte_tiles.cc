@@ -151,7 +151,8 @@ void MultiplyBytes(const ByteRows& rows, const BytePanel& panel, bool has_dot, c
 }
 
 // sum + x * w, for an input and a 16-bit weight. On x86, the upper half of `x` is 0, and a product
-// of pairs of halves is the quicker instruction.
+// of pairs of halves is the quicker instruction. Only there does Highway leave each pair's sum in
+// its own lane, and the last argument alone.
 HWY_INLINE Int32s AddProduct(Int32s sum, Int32s x, Int32s w) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
   const hn::Repartition<int16_t, Int32Tag> halves;

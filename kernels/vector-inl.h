@@ -19,6 +19,9 @@ namespace frieze::kernels::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 // The first `count` lanes, from none to all, and zeros in the rest. Reads nothing past them.
+//
+// Highway does not promise that of a masked load on AMD's AVX2. The kernels rely on it there too,
+// and a test tries it at the end of a page.
 template <class D>
 HWY_INLINE hn::Vec<D> LoadPartial(D d, const hn::TFromD<D>* from, size_t count) {
   if constexpr (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 && sizeof(*from) >= 4) {

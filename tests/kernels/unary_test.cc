@@ -1,6 +1,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <complex>
@@ -170,6 +173,22 @@ TEST(Activate, LeavesTheGapsBetweenRowsAlone) {
       for (int i = 0; i < 3 * stride; ++i) ASSERT_EQ(values[i], i % stride < columns ? -1 : -2);
     }
   });
+}
+
+TEST(Activate, TouchesNothingPastTheEndOfAPage) {
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  void* pages = mmap(nullptr, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  ASSERT_NE(pages, MAP_FAILED);  // NOLINT(performance-no-int-to-ptr)
+  float* const end = static_cast<float*>(pages) + page / sizeof(float);
+  ASSERT_EQ(mprotect(end, page, PROT_NONE), 0);
+  OnEveryTarget([&] {
+    for (int count = 1; count <= 17; ++count) {
+      std::fill(end - count, end, -2.0f);
+      Activate({Activation::kLeakyRelu, 0.5f}, end - count, count, end - count);
+      EXPECT_EQ(std::count(end - count, end, -1.0f), count);
+    }
+  });
+  munmap(pages, 2 * page);
 }
 
 template <class To, class From>
