@@ -55,15 +55,20 @@ std::vector<Run> ForwardRuns(const ConvAxis& axis) {
 std::vector<Run> TransposedRuns(const ConvAxis& axis) {
   const int64_t common = std::gcd(axis.stride, axis.dilation);
   const int64_t tap_step = axis.stride / common;
+  // Of each phase, or -1 if it has none. No two of any `tap_step` taps in a row share a phase.
+  std::vector<int64_t> last_taps(std::min(axis.stride, axis.output), -1);
+  for (int64_t tap = std::max<int64_t>(axis.taps - tap_step, 0); tap < axis.taps; ++tap) {
+    const int64_t rest = (tap * axis.dilation - axis.pad) % axis.stride;
+    const int64_t phase = rest < 0 ? rest + axis.stride : rest;
+    if (phase < std::ssize(last_taps)) last_taps[phase] = tap;
+  }
   std::vector<Run> runs;
-  for (int64_t phase = 0; phase < std::min(axis.stride, axis.output); ++phase) {
+  for (int64_t phase = 0; phase < std::ssize(last_taps); ++phase) {
     Run whole = {.output = phase,
                  .outputs = {DivideUp(axis.output - phase, axis.stride), 1, axis.stride},
                  .taps = {0, axis.dilation / common, -tap_step}};
-    for (int64_t tap = axis.taps - 1; tap >= 0 && axis.taps - tap <= tap_step; --tap) {
-      const int64_t reach = phase + axis.pad - tap * axis.dilation;
-      if (reach % axis.stride != 0) continue;
-      whole.input = reach / axis.stride;
+    if (const int64_t tap = last_taps[phase]; tap >= 0) {
+      whole.input = (phase + axis.pad - tap * axis.dilation) / axis.stride;
       whole.tap = tap;
       whole.taps.count = tap / tap_step + 1;
     }

@@ -190,5 +190,15 @@ TEST(ConvPlan, StoresNoPadding) {
   Check({.axes = {axis, axis}}, {1, 2, 3});
 }
 
+// Trying every tap for every phase would take minutes.
+TEST(ConvRegions, FindsTheTapsOfManyPhasesQuickly) {
+  constexpr int64_t kMany = 200'000;
+  const ConvAxis axis = {.input = 1, .output = kMany, .taps = kMany, .stride = kMany};
+  const std::vector<ConvRegion> regions = ConvRegions({.axes = {axis}, .transposed = true});
+  ASSERT_EQ(std::ssize(regions), kMany);
+  EXPECT_EQ(regions.back().taps.size(), 1);
+  EXPECT_EQ(regions.back().taps.partner, kMany - 1);
+}
+
 }  // namespace
 }  // namespace frieze::kernels
