@@ -3,15 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/memory.h"
+#include "kernels/buffers.h"
 #include "kernels/gemm.h"
 
 namespace frieze::kernels {
-namespace {
-
-int64_t Aligned(int64_t floats) { return RoundUp(floats, kAlignment / sizeof(float)); }
-
-}  // namespace
 
 std::vector<int64_t> Offsets(Ints shape, Ints strides) {
   std::vector<int64_t> offsets(Product(shape));
@@ -31,7 +26,7 @@ AttentionPlan::AttentionPlan(AttentionLayout layout, float scale, ZeroedRows zer
       zeroed_(zeroed),
       workers_(Product(layout_.shape) > kLeastProductsToShare / 4 / (layout_.keys + 1) ? workers
                                                                                        : Workers()),
-      floats_each_(Aligned(AttentionScratchFloats(layout_.depth, layout_.shape.back()))),
+      floats_each_(AlignedFloats(AttentionScratchFloats(layout_.depth, layout_.shape.back()))),
       q_(PlacesOf(layout_.q)),
       y_(PlacesOf(layout_.y)),
       copied_heads_(workers_.count()) {
@@ -60,7 +55,7 @@ AttentionPlan::Matrices AttentionPlan::MatricesOf(Ints strides, int64_t columns,
                           View{{matrices.stride, strides.back()}}, View{{padded_columns, 1}});
     matrices.stride = padded_columns;
     matrices.copy_start = floats_each_;
-    floats_each_ += Aligned(layout_.keys * padded_columns);
+    floats_each_ += AlignedFloats(layout_.keys * padded_columns);
   }
   return matrices;
 }

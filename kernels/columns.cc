@@ -5,6 +5,7 @@
 
 #include "core/dtypes.h"
 #include "core/tensors.h"
+#include "kernels/buffers.h"
 #include "kernels/vector_copy.h"
 
 namespace frieze::kernels {
@@ -12,11 +13,6 @@ namespace {
 
 constexpr int64_t kTileBytes = 16 << 10;
 constexpr int64_t kTilesPerTask = 4;
-
-const std::byte* At(const void* data, int64_t offset) {
-  return static_cast<const std::byte*>(data) + offset;
-}
-std::byte* At(void* data, int64_t offset) { return static_cast<std::byte*>(data) + offset; }
 
 }  // namespace
 

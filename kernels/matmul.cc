@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/memory.h"
+#include "kernels/buffers.h"
 #include "kernels/half_gemm.h"
 #include "kernels/unpacked.h"
 
@@ -27,8 +27,6 @@ std::vector<MatMulShape::Pair> BroadcastPairs(Ints a, Ints b) {
   }
   return pairs;
 }
-
-int64_t Aligned(int64_t floats) { return RoundUp(floats, kAlignment / sizeof(float)); }
 
 }  // namespace
 
@@ -59,10 +57,10 @@ MatMulPlan::MatMulPlan(MatMulShape shape, RightForm form, const Workers& workers
   if (shape_.a_transposed) {
     const Shape stored = {shape_.a_count, shape_.b.depth, shape_.rows};
     transpose_a_ = StridedCopy::Transposing(DType::kFloat32, stored, Shape{0, 2, 1});
-    a_floats_ = Aligned(Product(stored));
+    a_floats_ = AlignedFloats(Product(stored));
   }
   if (form == RightForm::kPlain && rows_each_ > kFewRows) {
-    b_floats_ = Aligned(shape_.b.depth * PaddedColumns(shape_.b.columns));
+    b_floats_ = AlignedFloats(shape_.b.depth * PaddedColumns(shape_.b.columns));
     b_copies_ = shares_batch_ ? workers.count() : 1;
   } else if (const std::optional<DType> half = HalfOf(form)) {
     b_floats_ = HalfScratchFloats(*half, rows_each_, shape_.b.depth, workers);

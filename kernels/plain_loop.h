@@ -46,16 +46,6 @@ constexpr auto Wrapping(T x) {
   }
 }
 
-// NaN if either is.
-template <class T>
-constexpr T Larger(T a, T b) {
-  return a < b || IsNotANumber(b) ? b : a;
-}
-template <class T>
-constexpr T Smaller(T a, T b) {
-  return b < a || IsNotANumber(b) ? b : a;
-}
-
 }  // namespace frieze::kernels
 
 #endif  // FRIEZE_KERNELS_PLAIN_LOOP_H_

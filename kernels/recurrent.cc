@@ -5,8 +5,8 @@
 #include <numeric>
 #include <utility>
 
-#include "core/memory.h"
 #include "core/shapes.h"
+#include "kernels/buffers.h"
 #include "kernels/gemm.h"
 #include "kernels/plain_loop.h"
 #include "kernels/pointwise.h"
@@ -95,8 +95,7 @@ void Multiply(const double* x, int64_t rows, const Matrix<double>& m, double* y,
 // One direction's scratch: the input's products for every step, the state's for one, the gates, h
 // and c. Two threads share no cache line.
 int64_t SweepSize(const RecurrentCell& cell, const RecurrentSizes& sizes) {
-  return RoundUp(((sizes.steps + 2) * cell.gates() + 2) * sizes.batch * sizes.hidden,
-                 kAlignment / sizeof(float));
+  return AlignedFloats(((sizes.steps + 2) * cell.gates() + 2) * sizes.batch * sizes.hidden);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "core/dtypes.h"
 #include "core/memory.h"
+#include "kernels/buffers.h"
 #include "kernels/vector_copy.h"
 
 namespace frieze::kernels {
@@ -28,14 +29,6 @@ constexpr int64_t kLongestInOrder = 1024;
 constexpr int64_t kLargestInOrder = 1 << 19;
 // The room for small matrices that are copied side by side.
 constexpr int64_t kAbreastBytes = 16 << 10;
-
-// Addresses an untyped array of `bytes`-wide elements.
-const void* At(const void* array, int64_t index, int bytes) {
-  return static_cast<const std::byte*>(array) + index * bytes;
-}
-void* At(void* array, int64_t index, int bytes) {
-  return static_cast<std::byte*>(array) + index * bytes;
-}
 
 int64_t GroupFor(int64_t size, int64_t inner) {
   if (inner == 1 || inner >= kWideColumns / 2) return 1;

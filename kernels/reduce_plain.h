@@ -17,9 +17,9 @@ namespace frieze::kernels {
 template <Reducer kReducer, class T>
 constexpr T Combine(T total, T value) {
   if constexpr (kReducer == Reducer::kMax) {
-    return total < value || IsNotANumber(value) ? value : total;
+    return Larger(total, value);
   } else if constexpr (kReducer == Reducer::kMin) {
-    return value < total || IsNotANumber(value) ? value : total;
+    return Smaller(total, value);
   } else if constexpr (kReducer == Reducer::kSum) {
     return static_cast<T>(total + value);
   } else if constexpr (sizeof(T) < sizeof(int)) {

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "core/dtypes.h"
+#include "kernels/nan.h"
 #include "kernels/reduce_plain.h"
 
 namespace frieze::kernels {
@@ -22,7 +23,7 @@ T Start() {
 template <Running kRunning, class T>
 T Step(T total, T value) {
   if constexpr (kRunning == Running::kLogSumExp) {
-    const T larger = Combine<Reducer::kMax>(total, value);
+    const T larger = Larger(total, value);
     return std::isfinite(larger) ? larger + std::log1p(std::exp(-std::abs(total - value))) : larger;
   } else {
     constexpr Reducer kReducer = kRunning == Running::kSum ? Reducer::kSum : Reducer::kProd;

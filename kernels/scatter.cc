@@ -18,9 +18,9 @@ T Combined(const T& old, const T& update) {
   if constexpr (kCombine == Combine::kReplace) {
     return update;
   } else if constexpr (kCombine == Combine::kMin) {
-    return update < old || IsNotANumber(update) ? update : old;
+    return Smaller(old, update);
   } else if constexpr (kCombine == Combine::kMax) {
-    return update > old || IsNotANumber(update) ? update : old;
+    return Larger(old, update);
   } else {
     using Wrapping = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
     const auto a = static_cast<Wrapping>(old);

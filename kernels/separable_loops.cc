@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "core/dtypes.h"
-#include "kernels/plain_loop.h"
+#include "kernels/nan.h"
 
 namespace frieze::kernels {
 namespace {

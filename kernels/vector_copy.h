@@ -1,4 +1,4 @@
-// The vector loops for one tile of a StridedCopy.
+// Vector loops that copy or transpose a tile.
 
 #ifndef FRIEZE_KERNELS_VECTOR_COPY_H_
 #define FRIEZE_KERNELS_VECTOR_COPY_H_

@@ -5,6 +5,7 @@
 
 #include "core/memory.h"
 #include "core/shapes.h"
+#include "kernels/buffers.h"
 #include "kernels/prefetch.h"
 
 namespace frieze::kernels {
@@ -17,9 +18,6 @@ constexpr int64_t kBlockPatches = kBlockTiles * kTileRows;
 
 constexpr int64_t kMostPoints = 36;
 constexpr int64_t kMostOutputs = 16;
-
-// Keeps strides off the powers of two, which would put every point in one set of the cache.
-constexpr int64_t kLineFloats = kAlignment / sizeof(float);
 
 // The filter is packed in slabs of this many columns. A slab holds a packed matrix for each point,
 // so the products read the whole filter from end to end.
@@ -153,7 +151,8 @@ WinogradPlan::WinogradPlan(WinogradForm form, ConvGeometry geometry, const Weigh
                        4 * kLeastProductsToShare / (filter.rows() * filter.columns + 1)
                    ? workers
                    : Workers()),
-      padded_depth_(RoundUp(filter.depth, kLineFloats)),
+      padded_depth_(AlignedFloats(filter.depth)),
+      // The extra line avoids powers of two, which would put every point in one set of the cache.
       input_stride_(kBlockPatches * padded_depth_ + kLineFloats),
       sum_stride_(kBlockPatches * SlabWidth() + kLineFloats),
       bytes_each_(sizeof(Block) + form.points() * (input_stride_ + sum_stride_) * sizeof(float)),
