@@ -62,8 +62,7 @@ absl::StatusOr<CustomAttributes> AllAttributes(const NodeDef& node,
         read.dtype = *dtype;
       }
     } else if (read.plain.kind == Kind::kShape && !value.shape().unknown_rank()) {
-      read.plain = {.kind = Kind::kInt, .is_list = true};
-      for (const auto& dim : value.shape().dim()) read.plain.ints.push_back(dim.size());
+      read.plain = {.kind = Kind::kInt, .is_list = true, .ints = SizesOf(value.shape())};
     } else if (read.plain.kind == Kind::kTensor) {
       FRIEZE_ASSIGN(const Weight weight, DecodeTensor(value.tensor(), file));
       FRIEZE_ASSIGN(read.tensor, weight.Load());

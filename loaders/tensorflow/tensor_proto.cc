@@ -1,12 +1,14 @@
 #include "loaders/tensorflow/tensor_proto.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
 #include "core/dtypes.h"
+#include "core/memory.h"
 #include "core/tensors.h"
 #include "frieze/tensorflow.pb.h"
 #include "loaders/payload.h"
@@ -55,11 +57,19 @@ PayloadField TypedField(const TensorProto& proto, DType dtype) {
   }
 }
 
+// The bytes of so many copies of the last string, which no tensor's own size counts.
+absl::Status CheckCopiesFit(const Tensor& given, int64_t copies) {
+  if (given.dtype() != DType::kString || given.size() == 0 || copies <= 0) return absl::OkStatus();
+  const size_t length = Data<std::string>(given)[given.size() - 1].size();
+  return CheckFitsInMemory(std::min<size_t>(length, SIZE_MAX / copies) * copies);
+}
+
 // A typed field may hold any number of values. The last repeats to fill the shape, or zero does if
 // there are none.
 absl::StatusOr<Weight> Filled(const Weight& values, const Shape& shape) {
   return LazyIfLarge(values.dtype(), shape, [values, shape]() -> absl::StatusOr<Tensor> {
     FRIEZE_ASSIGN(const Tensor given, values.Load());
+    FRIEZE_TRY(CheckCopiesFit(given, Product(shape) - given.size()));
     FRIEZE_ASSIGN(Tensor tensor, AllocateTensor(given.dtype(), shape));
     const int64_t copied = std::min(given.size(), tensor.size());
     DispatchByWidth(given.dtype(), [&]<class T>() {
@@ -91,6 +101,12 @@ absl::StatusOr<Weight> UnpackStrings(const Payload& payload, const Shape& shape)
 
 }  // namespace
 
+Shape SizesOf(const TensorShapeProto& shape) {
+  Shape sizes;
+  for (const auto& dim : shape.dim()) sizes.push_back(dim.size());
+  return sizes;
+}
+
 absl::StatusOr<DType> DecodeType(int64_t code) {
   constexpr int kReference = DT_FLOAT_REF - DT_FLOAT;
   if (code > kReference) code -= kReference;
@@ -106,8 +122,7 @@ absl::StatusOr<Weight> DecodeTensor(const TensorProto& proto,
                                     const std::shared_ptr<const File>& file) {
   FRIEZE_ASSIGN(const DType dtype, DecodeType(proto.dtype()));
   if (proto.tensor_shape().unknown_rank()) return InvalidModel("has a tensor of unknown rank");
-  Shape shape;
-  for (const auto& dim : proto.tensor_shape().dim()) shape.push_back(dim.size());
+  const Shape shape = SizesOf(proto.tensor_shape());
   FRIEZE_ASSIGN(const int64_t count, DeclaredElementCount(shape));
 
   const PayloadField raw = {TensorProto::kTensorContentFieldNumber,

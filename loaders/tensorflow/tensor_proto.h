@@ -11,6 +11,10 @@
 namespace frieze::tensorflow {
 
 class TensorProto;
+class TensorShapeProto;
+
+// As the file has them, unchecked. An unknown size is -1.
+Shape SizesOf(const TensorShapeProto& shape);
 
 // `code` is a DataType. Fails as unsupported, with the type's name, if Frieze lacks it.
 absl::StatusOr<DType> DecodeType(int64_t code);

@@ -129,11 +129,16 @@ TEST(GraphDef, DecodesEveryEncodingOfATensor) {
 }
 
 TEST(GraphDef, FillsALargeConstantOnlyWhenItIsRead) {
-  const Graph graph = OrThrow(ImportContent(
-      Const("c", "dtype: DT_FLOAT float_val: 1 tensor_shape { dim { size: 10000000000000 } }"),
-      {.outputs = {"c"}}));
-  EXPECT_THAT(Outcome(graph.weight(graph.outputs()[0].edge)->Load().status()),
-              HasSubstr("out of memory"));
+  const std::string tensors[] = {
+      "dtype: DT_FLOAT float_val: 1 tensor_shape { dim { size: 10000000000000 } }",
+      Cat("dtype: DT_STRING string_val: '", std::string(1'000'000, 'a'),
+          "' tensor_shape { dim { size: 10000000 } }"),
+  };
+  for (const std::string& tensor : tensors) {
+    const Graph graph = OrThrow(ImportContent(Const("c", tensor), {.outputs = {"c"}}));
+    EXPECT_THAT(Outcome(graph.weight(graph.outputs()[0].edge)->Load().status()),
+                HasSubstr("out of memory"));
+  }
 }
 
 TEST(GraphDef, RefusesFaultyGraphs) {
