@@ -82,19 +82,22 @@ std::optional<std::string> ReadBlock(std::string_view table, Cursor& handle) {
 }
 
 // Each key starts with a part of the one before. The block ends with an array of 32-bit offsets,
-// which serve only to search it, and their count.
-std::optional<Rows> ReadRows(std::string_view table, Cursor handle) {
+// which serve only to search it, and their count. The bytes that it unpacks are taken from `room`.
+std::optional<Rows> ReadRows(std::string_view table, Cursor handle, int64_t& room) {
   const std::optional<std::string> contents = ReadBlock(table, handle);
   if (!contents || contents->size() < 4) return std::nullopt;
+  room -= std::ssize(*contents);
   const std::string_view block = *contents;
   const uint64_t trailer = 4 * (uint64_t{Cursor(block.substr(block.size() - 4)).Fixed32()} + 1);
-  if (trailer > block.size()) return std::nullopt;
+  if (room < 0 || trailer > block.size()) return std::nullopt;
 
   Rows rows;
   std::string key;
   for (Cursor in(block.substr(0, block.size() - trailer)); !in.rest().empty();) {
     const uint64_t shared = in.Varint(), own = in.Varint(), value_size = in.Varint();
     if (shared > key.size()) return std::nullopt;
+    room -= static_cast<int64_t>(shared);
+    if (room < 0) return std::nullopt;
     key.resize(shared);
     key += in.Bytes(own);
     rows.emplace_back(key, in.Bytes(value_size));
@@ -109,11 +112,14 @@ std::optional<std::map<std::string, std::string>> ReadTable(std::string_view tab
   Cursor footer(table.substr(table.size() - kFooterBytes));
   footer.Varint();  // The offset and size of a block that checkpoints leave empty.
   footer.Varint();
-  const std::optional<Rows> blocks = ReadRows(table, footer);
+  // TensorFlow spells out every 16th key, and Snappy shrinks a block by less than 22 times. A table
+  // that repeats a long key or a block without end would fill any memory.
+  int64_t room = 16 * 22 * std::ssize(table);
+  const std::optional<Rows> blocks = ReadRows(table, footer, room);
   if (!blocks) return std::nullopt;
   std::map<std::string, std::string> entries;
   for (const auto& block : *blocks) {
-    std::optional<Rows> rows = ReadRows(table, Cursor(block.second));
+    std::optional<Rows> rows = ReadRows(table, Cursor(block.second), room);
     if (!rows) return std::nullopt;
     for (auto& row : *rows) entries.insert(entries.end(), std::move(row));
   }
@@ -149,6 +155,17 @@ absl::StatusOr<std::string> KeyOf(const SavedTensor& tensor) {
     }
   }
   return key;
+}
+
+// Whether the part is all of its variable, as "10 4 0,10:-" is.
+bool IsWhole(const std::string& shape_and_slice) {
+  const std::vector<std::string> words = absl::StrSplit(shape_and_slice, ' ');
+  const std::vector<std::string> extents = absl::StrSplit(words.back(), ':');
+  if (extents.size() + 1 != words.size()) return false;
+  for (size_t i = 0; i < extents.size(); ++i) {
+    if (extents[i] != "-" && extents[i] != "0," + words[i]) return false;
+  }
+  return true;
 }
 
 // ---- The shards.
@@ -231,7 +248,9 @@ absl::StatusOr<Checkpoint> Checkpoint::Open(const Directory& directory, const st
 
 absl::StatusOr<Weight> Checkpoint::Find(const SavedTensor& tensor) const {
   FRIEZE_ASSIGN(const std::string key, KeyOf(tensor));
-  const auto found = entries_.find(key);
+  auto found = entries_.find(key);
+  // A variable that has only one part is saved as if it had none.
+  if (found == entries_.end() && IsWhole(tensor.shape_and_slice)) found = entries_.find(tensor.key);
   if (!entries_.contains(tensor.key)) {
     return InvalidModel(index_name_, " has no tensor ", Quoted{tensor.key},
                         "; it may belong to another model");
@@ -246,8 +265,7 @@ absl::StatusOr<Weight> Checkpoint::Find(const SavedTensor& tensor) const {
   }
 
   FRIEZE_ASSIGN(const DType dtype, DecodeType(entry.dtype()));
-  Shape shape;
-  for (const auto& dim : entry.shape().dim()) shape.push_back(dim.size());
+  const Shape shape = SizesOf(entry.shape());
   FRIEZE_ASSIGN(const int64_t count, DeclaredElementCount(shape));
   const bool fits = dtype == DType::kString
                         ? entry.size() >= count

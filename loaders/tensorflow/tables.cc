@@ -42,12 +42,13 @@ absl::StatusOr<fs::path> FileName(const GraphDef& graph, const NodeMap& map,
 class Column {
  public:
   // `index` is that of a field in each line, or one of the two below.
-  Column(int64_t index, DataType dtype) : index_(index) { tensor_.set_dtype(dtype); }
+  Column(int64_t index, DataType dtype, uint64_t offset) : index_(index), offset_(offset) {
+    tensor_.set_dtype(dtype);
+  }
 
   bool Append(const std::string& line, const std::vector<std::string>& fields, int64_t number) {
-    constexpr int64_t kWholeLine = -2, kLineNumber = -1;
     if (index_ == kWholeLine) return Append(line);
-    if (index_ == kLineNumber) return Append(Cat(number));
+    if (index_ == kLineNumber) return Append(Cat(static_cast<int64_t>(offset_ + number)));
     return index_ >= 0 && index_ < std::ssize(fields) && Append(fields[index_]);
   }
 
@@ -60,13 +61,20 @@ class Column {
   }
 
  private:
+  static constexpr int64_t kWholeLine = -2, kLineNumber = -1;
+
   bool Append(const std::string& text) {
     switch (tensor_.dtype()) {
       case DT_STRING:
         tensor_.add_string_val(text);
         return true;
-      case DT_INT32:
-        return absl::SimpleAtoi(text, tensor_.mutable_int_val()->Add());
+      case DT_INT32: {
+        // TensorFlow adds the offset to line numbers and to int32 fields, but to no other fields.
+        int32_t value = 0;
+        if (!absl::SimpleAtoi(text, &value)) return false;
+        tensor_.add_int_val(index_ == kLineNumber ? value : static_cast<int32_t>(offset_ + value));
+        return true;
+      }
       case DT_INT64:
         return absl::SimpleAtoi(text, tensor_.mutable_int64_val()->Add());
       case DT_FLOAT:
@@ -79,6 +87,7 @@ class Column {
   }
 
   int64_t index_;
+  uint64_t offset_;
   TensorProto tensor_;
 };
 
@@ -92,16 +101,17 @@ absl::StatusOr<std::vector<std::string>> ReadVocabulary(const File& file,
   const AttrValue* delimiter = FindAttribute(initializer, "delimiter");
   const char separator = delimiter ? delimiter->s().c_str()[0] : '\t';
   const int64_t wanted = AttributeOf(initializer, "vocab_size").i();  // All, unless positive.
-  const auto first = static_cast<uint64_t>(AttributeOf(initializer, "offset").i());
+  const auto offset = static_cast<uint64_t>(AttributeOf(initializer, "offset").i());
 
-  Column keys(AttributeOf(initializer, "key_index").i(), AttributeOf(table, "key_dtype").type());
+  Column keys(AttributeOf(initializer, "key_index").i(), AttributeOf(table, "key_dtype").type(),
+              offset);
   Column values(AttributeOf(initializer, "value_index").i(),
-                AttributeOf(table, "value_dtype").type());
+                AttributeOf(table, "value_dtype").type(), offset);
   int64_t count = 0;
   for (const auto piece : absl::StrSplit(text, '\n')) {
     const std::string line(piece);
     const std::vector<std::string> fields = absl::StrSplit(line, separator);
-    const auto number = static_cast<int64_t>(first + count++);
+    const int64_t number = count++;
     if (line.empty() || !keys.Append(line, fields, number) ||
         !values.Append(line, fields, number)) {
       return InvalidModel("line ", count, " of ", file.name(), ", ", Quoted{line},

@@ -35,7 +35,8 @@ std::string Raw(const std::vector<T>& values) {
 }
 std::string Sum(const std::string& bytes) { return Raw<uint32_t>({Masked(Crc32c(bytes))}); }
 
-// Appends a block of under 256 bytes, as one Snappy literal if `compress`, and returns its handle.
+// Appends a block and returns its handle. If `compress`, it is one Snappy literal, of under 256
+// bytes.
 std::string AddBlock(std::string& table, const std::map<std::string, std::string>& rows,
                      bool compress) {
   std::string block;
@@ -114,6 +115,8 @@ TEST(Checkpoint, ReadsShardsStringsAndParts) {
                     compress);
     EXPECT_EQ(Read("c/all", {"w"}), "float32[2] 1 2");
     EXPECT_EQ(Read("c/all", {"w", "101 100,1"}), "float32[1] 3");
+    EXPECT_EQ(Read("c/all", {"w", "2 0,2"}), "float32[2] 1 2");
+    EXPECT_EQ(Read("c/all", {"w", "2 -"}), "float32[2] 1 2");
     EXPECT_THAT(Read("c/all", {"s"}), testing::MatchesRegex("string.2. .?ab.? .?c.?"));
     EXPECT_THAT(Read("c/all", {"w", "101 0,7"}), HasSubstr("partitioned variable"));
     EXPECT_THAT(Read("c/all", {"absent"}), HasSubstr("has no tensor \"absent\""));
@@ -134,6 +137,21 @@ TEST(Checkpoint, NoticesDamage) {
     WriteScratchFile("c/hurt.index", std::string(index).replace(i, 1, 1, index[i] ^ 0x55));
     EXPECT_THAT(Read("c/hurt", {"w"}), HasSubstr("is damaged")) << i;
   }
+}
+
+TEST(Checkpoint, RefusesAnIndexThatUnpacksWithoutEnd) {
+  const auto open = [](int repeats) {
+    std::string table;
+    const std::string block = AddBlock(table, {{"", ""}, {"w", std::string(100'000, 'x')}}, false);
+    std::map<std::string, std::string> blocks;
+    for (int i = 0; i < repeats; ++i) blocks[Cat(i)] = block;
+    std::string footer = Varint(0) + Varint(0) + AddBlock(table, blocks, false);
+    footer.resize(40);
+    WriteScratchFile("c/endless.index", Cat(table, footer, kIndexMagic));
+    return Outcome(Checkpoint::Open(Directory(ScratchPath("c")), "endless").status());
+  };
+  EXPECT_EQ(open(1), "ok");
+  EXPECT_THAT(open(1000), HasSubstr("is damaged"));
 }
 
 TEST(Checkpoint, IsNoModel) {
@@ -282,6 +300,24 @@ TEST(SavedModel, TravelsWithItsAssets) {
   const auto files = tooling::SourceFiles(Model::Load(path));
   remove_all(path);
   EXPECT_EQ(Answer(tooling::FromSourceFiles(files)), "int64[] 11");
+}
+
+// As TensorFlow's TextFileInitializer gives them for a `value_index_offset` of 10.
+TEST(Table, AddsItsOffsetOnlyToFieldsOfInt32) {
+  WriteScratchFile("numbers", "cat\t5\n");
+  const auto find = [](const std::string& dtype) {
+    const std::string nodes =
+        Const("path", "dtype: DT_STRING string_val: 'numbers'") +
+        Const("word", "dtype: DT_STRING string_val: 'cat'") + Const("none", "dtype: " + dtype) +
+        Node("table", "HashTableV2", {},
+             Attr("key_dtype", "type: DT_STRING") + Attr("value_dtype", "type: " + dtype)) +
+        Node("init", "InitializeTableFromTextFileV2", {"table", "path"},
+             Attr("key_index", "i: 0") + Attr("value_index", "i: 1") + Attr("offset", "i: 10")) +
+        Node("y", "LookupTableFindV2", {"table", "word", "none"});
+    return RunModel(WriteScratchFile("frozen", nodes), {.outputs = {"y"}}, {});
+  };
+  EXPECT_THAT(find("DT_INT32"), Yields("i32 15"));
+  EXPECT_THAT(find("DT_INT64"), Yields("i64 5"));
 }
 
 TEST(Table, WorksInAFrozenGraph) {
