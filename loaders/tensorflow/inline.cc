@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/memory.h"
 #include "loaders/limits.h"
 #include "loaders/tensorflow/node_def.h"
 #include "loaders/tensorflow/output_names.h"
@@ -19,23 +20,27 @@ using Attributes = google::protobuf::RepeatedPtrField<NamedAttrValue>;
 using Functions = absl::flat_hash_map<std::string_view, const FunctionDef*>;
 using Names = absl::flat_hash_set<std::string>;
 
-// Replaces each placeholder by the caller's attribute of that name.
-void FillIn(Attributes& attributes, const Attributes& given) {
+void AddPlaceholders(Attributes& attributes, std::vector<AttrValue*>& found) {
   for (NamedAttrValue& attribute : attributes) {
     AttrValue& value = *attribute.mutable_value();
     if (value.has_func()) {
-      FillIn(*value.mutable_func()->mutable_attr(), given);
+      AddPlaceholders(*value.mutable_func()->mutable_attr(), found);
     } else if (value.has_list()) {
       for (NameAttrList& function : *value.mutable_list()->mutable_func()) {
-        FillIn(*function.mutable_attr(), given);
+        AddPlaceholders(*function.mutable_attr(), found);
       }
     } else if (value.value_case() == AttrValue::kPlaceholder) {
-      const auto found = std::find_if(given.begin(), given.end(), [&](const NamedAttrValue& other) {
-        return other.key() == value.placeholder();
-      });
-      if (found != given.end()) value = found->value();
+      found.push_back(&value);
     }
   }
+}
+
+// The prefix goes before each of these: the names of its nodes, and the edges.
+int64_t NameCount(const FunctionDef& function) {
+  int64_t count = function.signature().input_arg_size() + function.signature().output_arg_size() +
+                  function.control_ret_size();
+  for (const NodeDef& node : function.node_def()) count += 1 + node.input_size();
+  return count;
 }
 
 void AddFunctionsNamed(const Attributes& attributes, std::vector<std::string_view>& names) {
@@ -240,6 +245,34 @@ int64_t Library::InlinedSize(const FunctionDef& function, int depth) {
   return sizes_[&function] = std::min(count, kMaxNodes + 1);
 }
 
+absl::Status Library::Spend(size_t bytes) {
+  constexpr size_t kMostGiB = 4;
+  if (bytes > (kMostGiB << 30) - bytes_given_) {
+    return NotSupported("the graph, with its functions inlined, is larger than the limit of ",
+                        kMostGiB, " GiB");
+  }
+  bytes_given_ += bytes;
+  return CheckFitsInMemory(bytes_given_);
+}
+
+absl::Status Library::FillIn(GraphDef& graph, const NameAttrList& call) {
+  std::vector<AttrValue*> placeholders;
+  for (NodeDef& node : *graph.mutable_node()) AddPlaceholders(*node.mutable_attr(), placeholders);
+  if (placeholders.empty()) return absl::OkStatus();
+
+  absl::flat_hash_map<std::string_view, std::pair<const AttrValue*, size_t>> given;  // With sizes.
+  for (const NamedAttrValue& attribute : call.attr()) {
+    given[attribute.key()] = {&attribute.value(), attribute.value().SpaceUsedLong()};
+  }
+  std::erase_if(placeholders,
+                [&](const AttrValue* value) { return !given.contains(value->placeholder()); });
+  size_t bytes = 0;
+  for (const AttrValue* value : placeholders) bytes += given.at(value->placeholder()).second;
+  FRIEZE_TRY(Spend(bytes));
+  for (AttrValue* value : placeholders) *value = *given.at(value->placeholder()).first;
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Function> Library::Instantiate(const NameAttrList& function,
                                               std::string_view prefix) {
   const Quoted name = {function.name()};
@@ -254,6 +287,7 @@ absl::StatusOr<Function> Library::Instantiate(const NameAttrList& function,
   }
   FRIEZE_TRY(CheckNodeCount(nodes_given_ + InlinedSize(definition, 0)));
   nodes_given_ += OwnSize(definition);
+  FRIEZE_TRY(Spend(definition.SpaceUsedLong() + NameCount(definition) * prefix.size()));
 
   const Speller spell(definition, functions_, custom_, prefix);
   Function instance;
@@ -268,8 +302,8 @@ absl::StatusOr<Function> Library::Instantiate(const NameAttrList& function,
     node = original;
     node.set_name(Cat(prefix, original.name()));
     for (std::string& input : *node.mutable_input()) input = spell(input);
-    FillIn(*node.mutable_attr(), function.attr());
   }
+  FRIEZE_TRY(FillIn(instance.graph, function));
   absl::flat_hash_map<std::string_view, std::string_view> edges;
   for (const auto& result : definition.ret()) edges[result.key()] = result.value();
   for (const OpDef::ArgDef& result : results) {

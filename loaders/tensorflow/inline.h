@@ -23,8 +23,9 @@ struct Function {
   std::vector<std::string> controls;  // Nodes that run even if no result needs them.
 };
 
-// Borrows the functions and the entries. It gives out only so many nodes in all, because a few
-// functions that each call the next twice would fill any memory.
+// Borrows the functions and the entries. It gives out only so many nodes and bytes in all, because
+// a few functions that each call the next twice, or pass an attribute on twice, would fill any
+// memory.
 class Library {
  public:
   Library(const FunctionDefLibrary& functions, const CustomEntries& custom);
@@ -46,12 +47,17 @@ class Library {
  private:
   // The nodes that it comes to with its calls, found without making them. It stops past the limit.
   int64_t InlinedSize(const FunctionDef& function, int depth);
+  // Comes before any copy that an instance is given.
+  absl::Status Spend(size_t bytes);
+  // Replaces each placeholder among the nodes' attributes by the call's attribute of that name.
+  absl::Status FillIn(GraphDef& graph, const NameAttrList& call);
 
   const CustomEntries& custom_;
   absl::flat_hash_map<std::string_view, const FunctionDef*> functions_;
   absl::flat_hash_set<std::string_view> asserting_ = {"Assert"};
   absl::flat_hash_map<const FunctionDef*, int64_t> sizes_;
   int64_t nodes_given_ = 0;
+  size_t bytes_given_ = 0;
 };
 
 absl::Status CallFault(const NodeDef& node);

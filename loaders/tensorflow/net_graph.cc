@@ -135,8 +135,12 @@ class Owner {
   }
 
  private:
-  // A Loop tests after each step, so the first test comes before it.
+  // A Loop tests after each step, so the first test comes before it. Loops that lie in one
+  // another's conditions thus double at each level.
   EdgesOr AddWhile(const Graph& test, const Graph& step, Edges inputs) {
+    ForEachNode(test,
+                [&](const Graph& /*owner*/, const Node& /*node*/) { ++context_.repeated_nodes; });
+    FRIEZE_TRY(CheckNodeCount(context_.repeated_nodes));
     const auto goes_on = [&](Emitter& emitter, const Edges& values) {
       const Edge result = emitter.Inline(test, values)[0];
       return step_.role == Role::kOwn ? AsScalar(emitter, result) : result;

@@ -3,6 +3,7 @@
 #ifndef FRIEZE_LOADERS_TENSORFLOW_NET_GRAPH_H_
 #define FRIEZE_LOADERS_TENSORFLOW_NET_GRAPH_H_
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -20,6 +21,7 @@ struct Context {
   Library library;
   std::shared_ptr<const File> file;
   std::vector<std::string> open = {};  // The `function` of each body that is being imported.
+  int64_t repeated_nodes = 0;  // Those of loops' conditions, each of which is written out twice.
 };
 
 // As it stands it serves a body, whose tensors have no names to be found by and no declared types.

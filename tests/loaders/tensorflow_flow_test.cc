@@ -1,6 +1,7 @@
 #include <sstream>
 #include <string>
 
+#include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/loaders/model_text.h"
 #include "tests/support/ops.h"
@@ -44,6 +45,7 @@ std::string Library() {
                "l:z:0"),
       Function("checked", "l small a; check Assert l:r:0 a", "a",
                "control_ret { key: 'check' value: 'check' }"),
+      Function("cast", "c Cast a DstT=placeholder:'to'", "c:y:0"),
       Function("endless", "e endless a", "e:r:0"),
       Function("deep", "e Case a a branches=list{func{name:'deep'}}", "e:output:0"), "}");
 }
@@ -102,6 +104,7 @@ TEST(TensorFlowFlow, RunsAFrame) {
 
 TEST(TensorFlowFlow, RunsFunctions) {
   EXPECT_THAT(Fetch("y PartitionedCall x f=func{name:'twice'}", {"i32 3"}), Yields("i32 6"));
+  EXPECT_THAT(Fetch("y cast x to=type:DT_INT64", {"i32 3"}), Yields("i64 3"));
   EXPECT_THAT(Fetch("y While x cond=func{name:'small'} body=func{name:'twice'}", {"i32 3"}),
               Yields("i32 24"));
   const std::string branches = " then_branch=func{name:'twice'} else_branch=func{name:'same'}";
@@ -117,6 +120,29 @@ TEST(TensorFlowFlow, KeepsTheAssertsOfAFunction) {
       "i If p x then_branch=func{name:'checked'} else_branch=func{name:'same'}; y Neg x ^i";
   EXPECT_THAT(Fetch(nodes, {"i32 30", "bool 0"}), Yields("i32 -30"));
   EXPECT_THAT(Fetch(nodes, {"i32 30", "bool 1"}), Fails("fails its assertion"));
+}
+
+TEST(TensorFlowFlow, LimitsTheBytesThatCallsCopy) {
+  const std::string megabyte(1 << 20, 'm');
+  std::string body;
+  for (int i = 0; i < 5000; ++i) body += Cat("n", i, " NoOp copy=placeholder:'large';");
+  const std::string library = Cat("library { ", Function("f", body, "a"), "}");
+  for (const std::string& call :
+       {Cat("c f x large=s:'", megabyte, "'; y Neg c"), Cat(megabyte, " f x; y Neg ", megabyte)}) {
+    const std::string nodes = Nodes("x Placeholder dtype=type:DT_INT32;" + call);
+    EXPECT_THAT(Outline(ImportContent(nodes + library)), testing::HasSubstr("limit of 4 GiB"));
+  }
+}
+
+TEST(TensorFlowFlow, LimitsLoopsWithinConditions) {
+  std::string library = Function("not", "n LogicalNot a", "n:y:0") + Function("f40", "", "a");
+  for (int i = 0; i < 40; ++i) {
+    const std::string loop = Cat("w While a body=func{name:'not'} cond=func{name:'f", i + 1, "'}");
+    library += Function(Cat("f", i), loop, "w:output:0");
+  }
+  const std::string nodes = Nodes("p Placeholder dtype=type:DT_BOOL; y f0 p");
+  EXPECT_THAT(Outline(ImportContent(Cat(nodes, "library { ", library, "}"))),
+              testing::HasSubstr("more nodes than the limit"));
 }
 
 TEST(TensorFlowFlow, RefusesBadCallsOnlyIfTheyAreNeeded) {
