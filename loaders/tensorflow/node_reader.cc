@@ -16,6 +16,12 @@ using Kind = AttributeKind;
 NodeReader::NodeReader(NodeSite site, const NodeDef& node, std::shared_ptr<const File> file)
     : NodeReaderBase(std::move(site)), node_(node), file_(std::move(file)) {}
 
+Edges NodeReader::FirstInputs(int count) {
+  Edges first;
+  for (int i = 0; i < count; ++i) first.push_back(input(i));
+  return first;
+}
+
 Attribute NodeReader::Find(std::string_view name) const {
   const AttrValue* value = FindAttribute(node_, name);
   return value == nullptr ? Attribute() : DecodeAttribute(*value);
@@ -25,9 +31,7 @@ std::optional<std::vector<int64_t>> NodeReader::ShapeOf(std::string_view name) {
   if (Get(name, Kind::kShape).kind != Kind::kShape) return std::nullopt;
   const TensorShapeProto& shape = FindAttribute(node_, name)->shape();
   if (shape.unknown_rank()) return std::nullopt;
-  std::vector<int64_t> sizes;
-  for (const auto& dim : shape.dim()) sizes.push_back(dim.size());
-  return sizes;
+  return SizesOf(shape);
 }
 
 absl::StatusOr<DType> NodeReader::ReadType(std::string_view name) {

@@ -24,6 +24,9 @@ class NodeReader final : public NodeReaderBase {
  public:
   NodeReader(NodeSite site, const NodeDef& node, std::shared_ptr<const File> file);
 
+  // Its first `count` inputs. Any more that the entry does not ask for are an error.
+  Edges FirstInputs(int count);
+
   // An attribute of type `shape`: nothing for an unknown rank, and -1 for an unknown size.
   std::optional<std::vector<int64_t>> ShapeOf(std::string_view name);
 

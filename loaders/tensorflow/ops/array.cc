@@ -226,19 +226,6 @@ absl::Status LoadInplace(NodeReader& node) {
   return node.Emit(ScatterNd{.combine = kCombine}, {x, WithAxis(rows, -1), node.input(2)});
 }
 
-absl::Status LoadStridedSliceUpdate(NodeReader& node) {
-  const auto mask = [&](std::string_view name) { return static_cast<uint32_t>(node.Int(name, 0)); };
-  const StridedSlice slice = {mask("begin_mask"), mask("end_mask"), mask("ellipsis_mask"),
-                              mask("new_axis_mask"), mask("shrink_axis_mask")};
-  const Wire x = Input(node, 0);
-  const Edge shape = Then(x, ShapeOf());
-  const Wire offsets = Then(Iota(Then(x, SizeOf())), Reshape(), {shape});
-  const Wire targets = Then(offsets, slice, {node.input(1), node.input(2), node.input(3)});
-  const Wire values = Then(Input(node, 4), Expand(), {Then(targets, ShapeOf()).edge});
-  return node.Emit(Reshape(),
-                   {Then(WithShape(x, {-1}), ScatterNd(), {WithAxis(targets, -1), values}), shape});
-}
-
 // Where each axis of format `of` lies in format `in`.
 absl::StatusOr<std::vector<int64_t>> AxesIn(const std::string& of, const std::string& in) {
   if (!std::is_permutation(of.begin(), of.end(), in.begin(), in.end())) {
@@ -309,7 +296,6 @@ Entries ArrayEntries() {
       {"SparseTensorDenseAdd", LoadSparseDenseAdd},
       {"SparseTensorDenseMatMul", LoadSparseDenseMatMul},
       {"SparseToDense", LoadSparseToDense},
-      {"TensorStridedSliceUpdate", LoadStridedSliceUpdate},
       {"Unique", LoadUnique<false>},
       {"UniqueV2", LoadUnique<true>},
       {"UniqueWithCounts", LoadUnique<false>},

@@ -37,22 +37,15 @@ absl::Status LoadNonMaxSuppression(NodeReader& node) {
       {kept[0], node.Add(Cast{node.Type("T", DType::kFloat32)}, {kept[1]}), kept[2]});
 }
 
-// The node's first `count` inputs, so that any more are an error.
-Edges FirstInputs(NodeReader& node, int count) {
-  Edges inputs;
-  for (int i = 0; i < count; ++i) inputs.push_back(node.input(i));
-  return inputs;
-}
-
 absl::Status LoadSuppressionWithOverlaps(NodeReader& node) {
   const NonMaxSuppression op = {.form = BoxForm::kOverlaps};
-  return node.Return(node.Add(op, FirstInputs(node, 5), 3)[0]);
+  return node.Return(node.Add(op, node.FirstInputs(5), 3)[0]);
 }
 
 absl::Status LoadCombinedSuppression(NodeReader& node) {
   return node.Emit(CombinedNonMaxSuppression{.pad_per_class = node.Bool("pad_per_class", false),
                                              .clip = node.Bool("clip_boxes", true)},
-                   FirstInputs(node, 6), 4);
+                   node.FirstInputs(6), 4);
 }
 
 absl::Status LoadCropAndResize(NodeReader& node) {
@@ -72,7 +65,7 @@ absl::Status LoadProjectiveTransform(NodeReader& node) {
                                      {"REFLECT", Beyond::kReflect},
                                      {"WRAP", Beyond::kWrap}},
                                     "CONSTANT")};
-  return node.Emit(op, FirstInputs(node, kInputs));
+  return node.Emit(op, node.FirstInputs(kInputs));
 }
 
 absl::Status LoadAdjustContrast(NodeReader& node) {
@@ -85,12 +78,12 @@ absl::Status LoadAdjustContrast(NodeReader& node) {
 
 template <ColorMap kMap, int kInputs>
 absl::Status LoadRecolor(NodeReader& node) {
-  return node.Emit(Recolor{kMap}, FirstInputs(node, kInputs));
+  return node.Emit(Recolor{kMap}, node.FirstInputs(kInputs));
 }
 
 template <int kInputs>
 absl::Status LoadDrawBoxes(NodeReader& node) {
-  return node.Emit(DrawBoxes(), FirstInputs(node, kInputs));
+  return node.Emit(DrawBoxes(), node.FirstInputs(kInputs));
 }
 
 // These ops call their dilations rates.
@@ -111,7 +104,7 @@ absl::Status LoadExtractPatches(NodeReader& node) {
 
 absl::Status LoadDilation(NodeReader& node) {
   FRIEZE_ASSIGN(const Window window, ReadRatedWindow(node, 2));
-  return node.Emit(Dilation{window}, FirstInputs(node, 2));
+  return node.Emit(Dilation{window}, node.FirstInputs(2));
 }
 
 // In TensorFlow each of these ops takes either format.

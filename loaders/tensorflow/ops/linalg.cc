@@ -23,9 +23,7 @@ absl::Status LoadMatrixFunction(NodeReader& node) {
                    .full = node.Bool("full_matrices", false),
                    .fast = node.Bool("fast", true)},
       .index_dtype = node.Type("output_idx_type", DType::kInt32)};
-  Edges inputs;
-  for (int i = 0; i < kInputs; ++i) inputs.push_back(node.input(i));
-  return node.Emit(op, inputs, op.output_count());
+  return node.Emit(op, node.FirstInputs(kInputs), op.output_count());
 }
 
 template <int kVersion>

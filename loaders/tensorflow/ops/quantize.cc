@@ -6,6 +6,7 @@
 #include "core/dtypes.h"
 #include "core/tensors.h"
 #include "loaders/tensorflow/entries.h"
+#include "loaders/tensorflow/wires.h"
 #include "ops/align.h"
 #include "ops/checks.h"
 #include "ops/compose.h"
@@ -29,7 +30,6 @@ enum class Mode { kMinCombined, kMinFirst, kScaled };
 
 constexpr int64_t kNoAxis = -1;
 
-Wire Input(NodeReader& node, int i) { return {&node, node.input(i)}; }
 Bounds InputRange(NodeReader& node) { return {Input(node, 1), Input(node, 2)}; }
 Wire Number(NodeReader& node, double value) {
   return {&node, node.AddConstant(ScalarTensor(static_cast<float>(value)))};

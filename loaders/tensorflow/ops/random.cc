@@ -2,6 +2,7 @@
 
 #include "core/tensors.h"
 #include "loaders/tensorflow/entries.h"
+#include "loaders/tensorflow/wires.h"
 #include "ops/compose.h"
 #include "ops/shape_of.h"
 
@@ -17,22 +18,17 @@ Edges StreamFromState(NodeReader& node, uint64_t blocks, Edges factors) {
                   2);
 }
 
-Wire AsInt64(NodeReader& node, Edge edge) { return CastTo(DType::kInt64, {&node, edge}); }
 Wire RowsOf(NodeReader& node, Edge x) { return {&node, node.Add(ShapeOf{.end = 1}, {x})}; }
 
 // The first four inputs of an op that draws.
 Edges Drawing(NodeReader& node, const Edges& stream) {
   return {node.input(0), stream[0], stream[1], Edge::kNone};
 }
-Edges DrawingByKey(NodeReader& node) {
-  return {node.input(0), node.input(1), node.input(2), node.input(3)};
-}
 
 Edges SampleInputs(NodeReader& node, From from) {
-  if (from == From::kKey) return DrawingByKey(node);
-  return Drawing(node, from == From::kSeed
-                           ? node.Add(StreamOfSeed{}, {node.input(1)}, 2)
-                           : StreamFromState(node, 256, {AsInt64(node, node.input(0))}));
+  if (from == From::kKey) return node.FirstInputs(4);
+  return Drawing(node, from == From::kSeed ? node.Add(StreamOfSeed{}, {node.input(1)}, 2)
+                                           : StreamFromState(node, 256, {IndexInput(node, 0)}));
 }
 
 Loader Samples(Distribution distribution, From from) {
@@ -59,7 +55,7 @@ absl::Status EmitMultinomial(NodeReader& node, const Edges& stream) {
 }
 
 absl::Status LoadMultinomial(NodeReader& node) {
-  const Wire fours = (AsInt64(node, node.input(1)) + 3) / 4;
+  const Wire fours = (IndexInput(node, 1) + 3) / 4;
   const uint64_t blocks = node.TypeIfAny("T") == DType::kFloat64 ? 2048 : 1024;
   return EmitMultinomial(node, StreamFromState(node, blocks, {RowsOf(node, node.input(0)), fours}));
 }
@@ -74,7 +70,7 @@ absl::Status LoadRandomShuffle(NodeReader& node) {
 }
 
 absl::Status LoadStatelessShuffle(NodeReader& node) {
-  return node.Emit(RandomShuffle{}, DrawingByKey(node));
+  return node.Emit(RandomShuffle{}, node.FirstInputs(4));
 }
 
 absl::Status LoadGetAlg(NodeReader& node) {

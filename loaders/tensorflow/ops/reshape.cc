@@ -14,9 +14,7 @@ namespace {
 // For an op that has no attributes.
 template <class T, int kInputs>
 absl::Status LoadPlain(NodeReader& node) {
-  Edges inputs;
-  for (int i = 0; i < kInputs; ++i) inputs.push_back(node.input(i));
-  return node.Emit(T{}, inputs);
+  return node.Emit(T{}, node.FirstInputs(kInputs));
 }
 
 absl::Status ReturnEach(NodeReader& node, const Op& op) {
