@@ -1,5 +1,6 @@
 """Graphs and files that are odd but valid."""
 
+import itertools
 import json
 import warnings
 
@@ -7,7 +8,7 @@ import frieze
 import numpy as np
 import onnx
 import pytest
-from graph_defs import node, placeholder
+from graph_defs import FLOAT, INT32, node, placeholder, type_of
 from graphs import ADD, proto, session
 from onnx.backend.test.loader import load_model_tests
 from servers import frieze_command
@@ -48,7 +49,15 @@ class TestShapes:
         assert not np.shares_memory(outputs["x"], x)
 
 
-def test_empty_tensors_through_every_op():
+def outcome(run, feeds):
+    """The shapes of the outputs, or None for a refusal."""
+    try:
+        return [y.shape for y in run(feeds, timeout=20).values() if isinstance(y, np.ndarray)]
+    except (frieze.InvalidInputError, frieze.UnsupportedError):
+        return None
+
+
+def test_empty_tensors_through_every_onnx_op():
     """Each of ONNX's tests, with one size made 0, ends alike whether it is optimised or not."""
     with warnings.catch_warnings(action="ignore"):
         tests = [test for test in load_model_tests(kind="node") if "expanded" not in test.name]
@@ -74,16 +83,92 @@ def test_empty_tensors_through_every_op():
                 else x
                 for info, x in zip(graph.input, values, strict=False)
             }
-            outcomes = []
-            for each in sessions:
-                try:
-                    outputs = each.run(feeds, timeout=20).values()
-                    outcomes.append([y.shape for y in outputs if isinstance(y, np.ndarray)])
-                except (frieze.InvalidInputError, frieze.UnsupportedError):
-                    outcomes.append(None)
+            outcomes = [outcome(each.run, feeds) for each in sessions]
             assert outcomes[0] == outcomes[1], (test.name, axis)
             answered += outcomes[0] is not None
     assert answered > 2000
+
+
+def floats(*shape):
+    return np.ones(shape, "f")
+
+
+def ints(*values):
+    return np.int32(values)
+
+
+IMAGE, MATRIX, VECTOR = floats(2, 2, 2, 2), floats(2, 2), floats(2)
+WORDS, ONE = np.array(["1", "2"], object), np.int32(1)
+
+# The inputs that TensorFlow's ops usually take, and the attributes that they usually require.
+USUAL_INPUTS = [
+    *([x] * count for x in (IMAGE, MATRIX, ints(1, 0), WORDS) for count in (1, 2, 3)),
+    *([MATRIX > 0] * count for count in (1, 2)),
+    *([x, y] for x in (IMAGE, MATRIX) for y in (VECTOR, ONE, ints(1, 0), ints(2, 2))),
+    [MATRIX.astype("complex64")],
+    [MATRIX > 0, ONE],
+    [MATRIX > 0, MATRIX, MATRIX],
+    [ONE, MATRIX],
+    [MATRIX, ints([1, 0], [0, 1])],
+    [MATRIX, ints([1, 0], [0, 1]), VECTOR],
+    [MATRIX, ints(1, 0), ONE + 1],
+    [MATRIX, ints(0, 1), ints(1, 1)],
+    [MATRIX, ints(0, 0), ints(2, 2), ints(1, 1)],
+    [MATRIX, MATRIX, ONE],
+    [MATRIX, ONE, ONE],
+    [MATRIX, floats() - 1, floats()],
+    [IMAGE, VECTOR, VECTOR, VECTOR, VECTOR],
+    [ints(2, 2, 2, 2), IMAGE, IMAGE],
+    [floats(2, 4), VECTOR, ONE, floats(), floats()],
+    [floats(2, 2, 2, 3)],
+    [floats(2, 2, 2, 3), floats()],
+]
+USUAL_ATTRIBUTES = {
+    **dict.fromkeys(["strides", "rates"], (1, 1, 1, 1)),
+    **dict.fromkeys(["ksize", "ksizes"], (1, 2, 2, 1)),
+    **dict.fromkeys(["block_size", "num", "num_split", "num_buckets", "num_partitions"], 2),
+    **dict.fromkeys(["k", "seq_dim"], 1),
+    "DstT": INT32,
+    "dtype": FLOAT,
+    "padding": "SAME",
+}
+
+
+def sessions_of(op, values):
+    """An optimised one and a plain one; or neither, if the op does not take such inputs."""
+    types = [type_of("string" if x.dtype == object else x.dtype.name) for x in values]
+    text = "".join(node(f"x{i}", "Placeholder", dtype=dtype) for i, dtype in enumerate(types))
+    text += node("y", op, *(f"x{i}" for i in range(len(values))), T=types[0], **USUAL_ATTRIBUTES)
+    try:
+        loaded = frieze.load(text.encode())
+        sessions = [frieze.Session(loaded, optimize=optimize) for optimize in (True, False)]
+        sessions[1].run({f"x{i}": x for i, x in enumerate(values)})
+    except (frieze.InvalidModelError, frieze.InvalidInputError, frieze.UnsupportedError):
+        return []
+    return sessions
+
+
+def test_empty_tensors_through_tensorflow_ops():
+    """As for ONNX, but each op is tried on whichever of the usual inputs it takes."""
+    ops = json.loads(frieze_command("ops", "--json").stdout)["tensorflow"]
+    answered = set()
+    for op, values in itertools.product(ops, USUAL_INPUTS):
+        if not (sessions := sessions_of(op, values)):
+            continue
+        # One axis is emptied in one input, or in all that have it.
+        places = range(len(values))
+        for axis, chosen in itertools.product(range(-4, 0), [places, *zip(places)]):
+            emptied = [i for i in chosen if values[i].ndim >= -axis]
+            if not emptied:
+                continue
+            feeds = {
+                f"x{i}": np.take(x, [], axis) if i in emptied else x for i, x in enumerate(values)
+            }
+            optimised, plain = (outcome(each.run, feeds) for each in sessions)
+            assert optimised == plain, (op, feeds)
+            if plain is not None:
+                answered.add(op)
+    assert len(answered) > 290
 
 
 @pytest.mark.parametrize("name", NAMES)
