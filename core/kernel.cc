@@ -33,4 +33,8 @@ Kernel Kernel::Running(Runner run) {
   return {.prepare = [run = std::move(run)](Setup&) -> RunnerOr { return run; }};
 }
 
+Kernel Kernel::Making(Runner run) {
+  return {.prepare = Running(std::move(run)).prepare, .makes_outputs = true};
+}
+
 }  // namespace frieze

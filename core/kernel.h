@@ -185,6 +185,7 @@ struct Kernel {
 
   // A kernel with nothing to prepare. Each thread of execution gets its own copy of `run`.
   static Kernel Running(Runner run);
+  static Kernel Making(Runner run);  // The same, of one that `makes_outputs`.
   static Kernel View() { return {.is_view = true}; }
 };
 using KernelOr = absl::StatusOr<Kernel>;

@@ -49,14 +49,12 @@ void DecodePicture::Rules(Solver& s) const {
 }
 
 KernelOr DecodePicture::Bind(Binder& /*b*/) const {
-  Kernel kernel = Kernel::Running([op = *this](const Call& call) -> absl::Status {
+  return Kernel::Making([op = *this](const Call& call) -> absl::Status {
     FRIEZE_ASSIGN(kernels::Picture picture,
                   kernels::DecodePicture(*call.in<std::string>(0), op.decoding));
     call.Give(0, std::move(picture.pixels));
     return absl::OkStatus();
   });
-  kernel.makes_outputs = true;
-  return kernel;
 }
 
 void DecodeBytes::Rules(Solver& s) const {
@@ -69,7 +67,7 @@ void DecodeBytes::Rules(Solver& s) const {
 }
 
 KernelOr DecodeBytes::Bind(Binder& /*b*/) const {
-  Kernel kernel = Kernel::Running([format = format](const Call& call) -> absl::Status {
+  return Kernel::Making([format = format](const Call& call) -> absl::Status {
     absl::StatusOr<Tensor> rgb = DecodeRgb({call.in<char>(0), call.input(0).byte_size()});
     if (!rgb.ok() && CodeOf(rgb.status()) == ErrorCode::kInvalidInput) {
       rgb = AllocateTensor(DType::kUInt8, Shape{0, 0, 3});
@@ -79,8 +77,6 @@ KernelOr DecodeBytes::Bind(Binder& /*b*/) const {
     call.Give(0, std::move(pixels));
     return absl::OkStatus();
   });
-  kernel.makes_outputs = true;
-  return kernel;
 }
 
 void EncodePng::Rules(Solver& s) const {

@@ -11,12 +11,6 @@ namespace {
 constexpr int64_t kNoLength = -1;
 constexpr int64_t kMostEntries = int64_t{1} << 40;
 
-Kernel Making(Runner run) {
-  Kernel kernel = Kernel::Running(std::move(run));
-  kernel.makes_outputs = true;
-  return kernel;
-}
-
 Summary SummaryOf(const Declared& type) {
   Summary summary = {type.kind, type.dtype};
   if (type.kind != ValueKind::kTensor || !type.shape) return summary;
@@ -56,7 +50,7 @@ void MakeOptional::Rules(Solver& s) const {
 }
 
 KernelOr MakeOptional::Bind(Binder& /*b*/) const {
-  return Making([kind = element.kind](const Call& call) -> absl::Status {
+  return Kernel::Making([kind = element.kind](const Call& call) -> absl::Status {
     Value value = Value::None();
     if (call.has_input(0)) {
       FRIEZE_ASSIGN(value, Taken(call));
@@ -78,7 +72,7 @@ void OptionalHasElement::Rules(Solver& s) const {
 }
 
 KernelOr OptionalHasElement::Bind(Binder& /*b*/) const {
-  return Making([](const Call& call) {
+  return Kernel::Making([](const Call& call) {
     const Value& value = call.input_value(0);
     call.Give(0, ScalarTensor(value.kind() != ValueKind::kOptional || !value.items().empty()));
     return absl::OkStatus();
@@ -95,7 +89,7 @@ void OptionalElement::Rules(Solver& s) const {
 }
 
 KernelOr OptionalElement::Bind(Binder& /*b*/) const {
-  return Making([](const Call& call) -> absl::Status {
+  return Kernel::Making([](const Call& call) -> absl::Status {
     FRIEZE_ASSIGN(Value value, Taken(call));
     if (value.kind() == ValueKind::kOptional) {
       if (value.items().empty()) return InvalidInput("gets an optional that holds nothing");
@@ -122,7 +116,7 @@ void MapEntries::Rules(Solver& s) const {
 }
 
 KernelOr MapEntries::Bind(Binder& b) const {
-  return Making(
+  return Kernel::Making(
       [dtypes = std::array{key_dtype, b.output_dtype(1)}](const Call& call) -> absl::Status {
         for (int i = 0; i < 2; ++i) {
           // An empty map has whatever dtypes its maker guessed.

@@ -342,7 +342,7 @@ void ZipMap::Rules(Solver& s) const {
 }
 
 KernelOr ZipMap::Bind(Binder& /*b*/) const {
-  Kernel kernel = Kernel::Running([](const Call& call) -> absl::Status {
+  return Kernel::Making([](const Call& call) -> absl::Status {
     FRIEZE_ASSIGN(const Tensor x, Owned(call.input(0)));
     FRIEZE_ASSIGN(const Tensor keys, Owned(call.input(1)));
     if (keys.size() == 0) return InvalidInput("has no keys");
@@ -356,8 +356,6 @@ KernelOr ZipMap::Bind(Binder& /*b*/) const {
     call.Give(0, Value::Sequence(std::move(maps)));
     return absl::OkStatus();
   });
-  kernel.makes_outputs = true;
-  return kernel;
 }
 
 }  // namespace frieze

@@ -98,13 +98,11 @@ void Identity::Rules(Solver& s) const {
 
 KernelOr Identity::Bind(Binder& b) const {
   if (b.input_kind(0) == ValueKind::kTensor) return Kernel::View();
-  Kernel kernel = Kernel::Running([value = Value()](const Call& call) mutable {
+  return Kernel::Making([value = Value()](const Call& call) mutable {
     call.Take(0, value);
     call.Swap(0, value);
     return absl::OkStatus();
   });
-  kernel.makes_outputs = true;
-  return kernel;
 }
 
 void Reshape::Rules(Solver& s) const {

@@ -15,8 +15,7 @@ namespace {
 using Pattern = std::optional<Shape>;
 
 Kernel Making(Runner run) {
-  Kernel kernel = Kernel::Running(std::move(run));
-  kernel.makes_outputs = true;
+  Kernel kernel = Kernel::Making(std::move(run));
   kernel.keeps_state = true;
   return kernel;
 }

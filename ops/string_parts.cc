@@ -22,12 +22,6 @@ constexpr std::string_view kWhiteSpace = " \t\n\v\f\r";
 // A bound on the bytes in a tensor of strings, which its shape does not give.
 constexpr int64_t kMostBytes = int64_t{1} << 40;
 
-Kernel MakingOutputs(Runner run) {
-  Kernel kernel = Kernel::Running(std::move(run));
-  kernel.makes_outputs = true;
-  return kernel;
-}
-
 template <class T>
 absl::Status GiveElements(const Call& call, int output, std::vector<T> elements, Shape shape) {
   FRIEZE_ASSIGN(Tensor tensor, AllocateTensor(DTypeOf<T>(), shape));
@@ -251,7 +245,7 @@ void StringSplit::Rules(Solver& s) const {
 }
 
 KernelOr StringSplit::Bind(Binder& /*b*/) const {
-  return MakingOutputs([*this](const Call& call) -> absl::Status {
+  return Kernel::Making([*this](const Call& call) -> absl::Status {
     std::vector<String> parts;
     std::vector<int64_t> indices;
     const int64_t rows = call.input(0).size();
@@ -276,7 +270,7 @@ void SplitToRows::Rules(Solver& s) const {
 }
 
 KernelOr SplitToRows::Bind(Binder& /*b*/) const {
-  return MakingOutputs([*this](const Call& call) -> absl::Status {
+  return Kernel::Making([*this](const Call& call) -> absl::Status {
     std::vector<std::vector<String>> rows;
     std::vector<int64_t> counts;
     for (std::string_view text : call.input(0).values<String>()) {
@@ -312,7 +306,7 @@ KernelOr Tokenize::Bind(Binder& /*b*/) const {
     if (compiled.ok()) continue;
     return InvalidModel("has the bad pattern ", Quoted{pattern}, ": ", compiled.error());
   }
-  return MakingOutputs([*this, patterns](const Call& call) -> absl::Status {
+  return Kernel::Making([*this, patterns](const Call& call) -> absl::Status {
     std::vector<std::vector<String>> rows;
     bool found_any = false;
     for (const String& text : call.input(0).values<String>()) {
@@ -341,7 +335,7 @@ void DecodeRaw::Rules(Solver& s) const {
 }
 
 KernelOr DecodeRaw::Bind(Binder& /*b*/) const {
-  return MakingOutputs([*this](const Call& call) -> absl::Status {
+  return Kernel::Making([*this](const Call& call) -> absl::Status {
     const std::span<const String> texts = call.input(0).values<String>();
     const size_t length = texts.empty() ? 0 : texts[0].size(), width = ElementBytes(dtype);
     if (length % width != 0) {
@@ -380,7 +374,7 @@ void DecodeUtf8::Rules(Solver& s) const {
 }
 
 KernelOr DecodeUtf8::Bind(Binder& /*b*/) const {
-  return MakingOutputs([*this](const Call& call) -> absl::Status {
+  return Kernel::Making([*this](const Call& call) -> absl::Status {
     std::vector<int64_t> rows = {0}, starts;
     std::vector<int32_t> codes;
     for (const String& text : call.input(0).values<String>()) {

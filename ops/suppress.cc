@@ -193,8 +193,8 @@ void NonMaxSuppression::Rules(Solver& s) const {
 }
 
 KernelOr NonMaxSuppression::Bind(Binder& /*b*/) const {
-  Kernel kernel = Kernel::Running([op = *this, heap = std::vector<Pick>(),
-                                   kept = std::vector<Pick>()](const Call& call) mutable {
+  return Kernel::Making([op = *this, heap = std::vector<Pick>(),
+                         kept = std::vector<Pick>()](const Call& call) mutable {
     const absl::StatusOr<Limits> limits =
         ReadLimits(call, op.form, kMost, kOverlap, kScore, kSigma);
     if (!limits.ok()) return limits.status();
@@ -209,8 +209,6 @@ KernelOr NonMaxSuppression::Bind(Binder& /*b*/) const {
     }
     return GivePicks(op, kept, op.padded ? limits->most : std::ssize(kept), classes, call);
   });
-  kernel.makes_outputs = true;
-  return kernel;
 }
 
 void CombinedNonMaxSuppression::Rules(Solver& s) const {

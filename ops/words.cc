@@ -83,7 +83,7 @@ void DropWords::Rules(Solver& s) const {
 }
 
 KernelOr DropWords::Bind(Binder& /*b*/) const {
-  Kernel kernel = Kernel::Running([](const Call& call) -> absl::Status {
+  return Kernel::Making([](const Call& call) -> absl::Status {
     const std::span<const bool> dropped = call.input(1).values<bool>();
     Shape shape = call.input_shape(0);
     shape.back() = std::max<int64_t>(std::count(dropped.begin(), dropped.end(), false), 1);
@@ -95,8 +95,6 @@ KernelOr DropWords::Bind(Binder& /*b*/) const {
     call.Give(0, std::move(y));
     return absl::OkStatus();
   });
-  kernel.makes_outputs = true;
-  return kernel;
 }
 
 // A node for each start of a gram. Node 0 is the empty one.
