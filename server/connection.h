@@ -15,7 +15,22 @@
 
 namespace frieze::server {
 
-class Connection final : public httplib::Stream {
+// What one release of the library or another demands of a stream, and none needs here.
+// NOLINTBEGIN(modernize-use-override): each overrides only in some releases.
+struct PlainStream : httplib::Stream {
+  bool is_readable() const { return true; }
+  bool is_writable() const { return true; }
+  bool wait_readable() const { return true; }
+  bool wait_writable() const { return true; }
+  time_t duration() const { return 0; }
+  void get_remote_ip_and_port(std::string& /*ip*/, int& /*port*/) const {}
+  void get_local_ip_and_port(std::string& /*ip*/, int& /*port*/) const {}
+  // The library only compares it with the most that select() could take.
+  socket_t socket() const { return 0; }
+};
+// NOLINTEND(modernize-use-override)
+
+class Connection final : public PlainStream {
  public:
   enum Trouble { kNone, kClosed, kTooSlow, kTooLong };
 
@@ -37,12 +52,6 @@ class Connection final : public httplib::Stream {
 
   ssize_t read(char* bytes, size_t size) override;
   ssize_t write(const char* bytes, size_t size) override;
-  bool is_readable() const override { return true; }
-  bool is_writable() const override { return true; }
-  void get_remote_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
-  void get_local_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
-  // The library only compares it with the most that select() could take.
-  socket_t socket() const override { return 0; }
 
  private:
   void BeginTransfer();

@@ -16,6 +16,7 @@ namespace {
 constexpr size_t kMostHeadBytes = 64 << 10;
 // A body that no route wants is still read if it is this short, to keep the connection.
 constexpr size_t kMostSkippedBytes = 1 << 20;
+constexpr char kMalformed[] = "the request is malformed, or one of its lines is too long";
 
 std::string TakeHeader(httplib::Request& request, const char* name) {
   std::string value = request.get_header_value(name);
@@ -28,6 +29,7 @@ class Conversation final : public httplib::Server {
  public:
   Conversation(int socket, const std::string& client, Venue& venue)
       : connection_(socket, venue.settings.client_timeout), client_(client), venue_(venue) {
+    set_payload_max_length(SIZE_MAX);  // Body has the limit.
     Post("/", [this](const httplib::Request&, httplib::Response& response,
                      const httplib::ContentReader& reader) { Answer(&reader, response); });
     set_pre_routing_handler([this](const httplib::Request& request, httplib::Response& response) {
@@ -44,9 +46,8 @@ class Conversation final : public httplib::Server {
       Allowance allowance(venue_.held_bytes, venue_.settings.max_body);
       turn_ = {&allowance};
       connection_.Allow(kMostHeadBytes);
-      const bool is_read = process_request(connection_, /*close_connection=*/false, is_last,
-                                           [this](httplib::Request& head) { Disarm(head); });
-      if (!is_read && !turn_.is_answered && connection_.trouble() > Connection::kClosed) {
+      const bool is_read = Process(*this, is_last);
+      if (!is_read && !turn_.is_answered && connection_.trouble() != Connection::kClosed) {
         RefuseFirstLine();
       } else if (!is_read) {
         return;
@@ -71,6 +72,16 @@ class Conversation final : public httplib::Server {
     bool is_answered = false;
     bool is_last = false;
   };
+
+  // Reads one request and answers it. Later releases of the library also take both addresses.
+  static bool Process(auto& self, bool& is_last) {
+    const auto disarm = [&](httplib::Request& head) { self.Disarm(head); };
+    if constexpr (requires { self.process_request(self.connection_, false, is_last, disarm); }) {
+      return self.process_request(self.connection_, false, is_last, disarm);
+    } else {
+      return self.process_request(self.connection_, "", 0, "", 0, false, is_last, disarm);
+    }
+  }
 
   // Takes from a request all that the library would act on without a limit: a path that it would
   // match recursively, a form that it would parse, and whatever it would inflate, deflate or cut.
@@ -168,10 +179,11 @@ class Conversation final : public httplib::Server {
   // Sees every reply, the library's own refusals too.
   void Finish(httplib::Response& response) {
     if (!turn_.is_answered) {
-      const Refusal refusal = Trouble("the request is malformed, or one of its lines is too long");
+      const Refusal refusal = Trouble(kMalformed);
       Put(ErrorReply(refusal.status(), refusal.what()), response);
       response.set_header("Content-Length", std::to_string(response.body.size()));
     }
+    connection_.Allow(0);  // Or the library might wait for a body that has been refused.
     turn_.is_last |= turn_.is_unread || venue_.draining;
     for (const char* name : {"Connection", "Keep-Alive"}) response.headers.erase(name);
     if (turn_.is_last) response.set_header("Connection", "close");
@@ -179,7 +191,7 @@ class Conversation final : public httplib::Server {
 
   // The library says nothing to a request whose first line never ends.
   void RefuseFirstLine() {
-    const Refusal refusal = Trouble("");
+    const Refusal refusal = Trouble(kMalformed);
     connection_.Stream::write(ClosingText(ErrorReply(refusal.status(), refusal.what())));
   }
 
