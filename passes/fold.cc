@@ -4,7 +4,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
 #include "core/dtypes.h"
 #include "inference/evaluate.h"
 
@@ -54,15 +53,14 @@ std::optional<Edges> FoldNode(const Graph& graph, const Node& node, Emitter& emi
     return std::nullopt;
   }
   Weights weights;
-  absl::flat_hash_set<const void*> distinct;
-  size_t input_bytes = 0;
+  size_t most_bytes = kMostGrownBytes;
   int cost = 1;
   for (const Edge edge : node.inputs) {
     const Weight* weight = graph.weight(edge);
     if (!weight && edge != Edge::kNone) return std::nullopt;
     weights.push_back(weight ? std::optional(*weight) : std::nullopt);
     if (!weight) continue;
-    if (distinct.insert(weight->identity()).second) input_bytes += weight->byte_size();
+    most_bytes = std::max(most_bytes, weight->byte_size());
     cost += weight->cost();
   }
 
@@ -73,7 +71,7 @@ std::optional<Edges> FoldNode(const Graph& graph, const Node& node, Emitter& emi
   for (const Sizing::Output& output : sizing->outputs) {
     if (!output.dtype || !output.shape) return std::nullopt;
     output_bytes += Product(*output.shape) * ElementBytes(*output.dtype);
-    if (output_bytes > std::max(kMostGrownBytes, input_bytes)) return std::nullopt;
+    if (output_bytes > most_bytes) return std::nullopt;
   }
 
   if (output_count == 1 && output_bytes > kMostEagerBytes && cost <= kMostCost) {

@@ -50,9 +50,9 @@ TEST_F(Passes, FoldingMakesNoHugeConstantOutOfSmallOnes) {
   EXPECT_EQ(folded.weight(folded.outputs()[0].edge), nullptr);
 }
 
-TEST_F(Passes, AWeightThatIsReadTwiceCountsOnceTowardsWhatFoldingMayMake) {
+TEST_F(Passes, FoldingJoinsNoHugeConstantOutOfSmallerOnes) {
   const Wire forty_megabytes = Random({10000, 1}) + Random({1, 1000});
-  Output(Add(Concat{0}, {forty_megabytes, forty_megabytes}));
+  Output(Add(Concat{0}, {forty_megabytes, Exp(forty_megabytes)}));
   Graph folded = graph();
   FoldConstants(folded);
   EXPECT_EQ(folded.weight(folded.outputs()[0].edge), nullptr);
