@@ -1,6 +1,7 @@
 #include "passes/share.h"
 
 #include <string>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "inference/size_formula.h"
@@ -43,7 +44,7 @@ std::string Spelling(const Builder& b, Edge edge) {
 void ShareSizes(Graph& graph, Analysis& analysis) {
   // A size that was inferred backwards may owe its value to the very nodes that would go.
   if (analysis.facts().inferred_backwards) return;
-  absl::flat_hash_map<std::string, Edge> made;
+  absl::flat_hash_map<std::string, std::pair<Sizes, Edge>> made;  // By their text.
   Rewrite(graph, analysis, [&](Builder& b) -> std::optional<Edges> {
     if (b.output_count() != 1 || b.node().traits.root || b.node().op.As<Sizes>()) {
       return std::nullopt;
@@ -53,10 +54,12 @@ void ShareSizes(Graph& graph, Analysis& analysis) {
     if (!formula || formula->inputs().empty()) return std::nullopt;
     const Sizes op = {std::make_shared<SizeFormula>(*formula), *b.dtype(b.output(0)),
                       *Constants(*b.shape(b.output(0)))};
-    // No two symbols have one name, so the text tells the value.
-    const auto [found, is_first] = made.try_emplace(Cat(op.dtype, op.shape, formula->elements()));
-    if (is_first) found->second = b.Add(op, formula->inputs());
-    return Edges{found->second};
+    auto& [earlier, edge] = made[Cat(op.dtype, op.shape, formula->elements())];
+    if (!earlier.formula || !Same(earlier.formula->elements(), formula->elements())) {
+      earlier = op;
+      edge = b.Add(op, formula->inputs());
+    }
+    return Edges{edge};
   });
 }
 
