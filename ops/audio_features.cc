@@ -4,11 +4,11 @@
 #include <numbers>
 #include <numeric>
 
-#include "core/memory.h"
 #include "inference/binder.h"
 #include "inference/solver.h"
 #include "kernels/fft.h"
 #include "ops/audio.h"
+#include "ops/work_tables.h"
 
 namespace frieze {
 namespace {
@@ -43,7 +43,7 @@ class Cepstrum {
       return InvalidInput("needs frequencies up to ", op.highest_hertz,
                           " Hz, which a sample rate of ", rate, " cannot give");
     }
-    FRIEZE_TRY(CheckFitsInMemory(op.bands * (op.coefficients + 1) * sizeof(double)));
+    FRIEZE_TRY(CheckTableFits(op.bands, (op.coefficients + 1) * sizeof(double)));
     return Cepstrum(op, hertz_per_bin);
   }
 

@@ -116,6 +116,7 @@ struct Products {
 };
 
 RunnerOr Prepare(const IntegerProduct& op, const Packed& packed, bool is_signed, Setup& setup) {
+  if (std::holds_alternative<MatMul>(op.form)) FRIEZE_TRY(CheckPairsFit(setup));
   Products products(op.form, setup);
   FRIEZE_ASSIGN(auto plan, kernels::ByteProductPlan::Make(products.geometry, products.filter,
                                                           is_signed, setup.workers()));

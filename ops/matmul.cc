@@ -17,8 +17,10 @@ Dims BatchOf(const Dims& shape) {
   return {shape.begin(), shape.end() - std::min<int>(2, static_cast<int>(shape.size()))};
 }
 
-kernels::MatMulShape ShapeOf(const MatMul& op, const Setup& setup) {
-  return {setup.input_shape(0), setup.input_shape(1), op.transpose_a, op.transpose_b};
+absl::StatusOr<kernels::MatMulShape> ShapeOf(const MatMul& op, const Setup& setup) {
+  FRIEZE_TRY(CheckPairsFit(setup));
+  return kernels::MatMulShape(setup.input_shape(0), setup.input_shape(1), op.transpose_a,
+                              op.transpose_b);
 }
 
 KernelOr BindFloat(const MatMul& op, Binder& b) {
@@ -27,7 +29,7 @@ KernelOr BindFloat(const MatMul& op, Binder& b) {
     FRIEZE_ASSIGN(packed, PackedMatrix::Of(b, kWeightsInput, op.transpose_b));
   }
   const auto prepare = [op, packed](Setup& setup) -> RunnerOr {
-    kernels::MatMulShape shape = ShapeOf(op, setup);
+    FRIEZE_ASSIGN(kernels::MatMulShape shape, ShapeOf(op, setup));
     const int64_t columns = shape.b.columns;
     kernels::MatMulPlan plan(std::move(shape), packed ? packed->form() : kernels::RightForm::kPlain,
                              setup.workers());
@@ -79,7 +81,8 @@ KernelOr MatMul::Bind(Binder& b) const {
   if (b.input_dtype(0) == DType::kFloat32) return BindFloat(*this, b);
   FRIEZE_ASSIGN(const kernels::PlainProduct product, BindPlainProduct(b, activation));
   return Kernel{.prepare = [op = *this, product](Setup& setup) -> RunnerOr {
-    return [product, shape = ShapeOf(op, setup)](const Call& call) {
+    FRIEZE_ASSIGN(const kernels::MatMulShape shape, ShapeOf(op, setup));
+    return [product, shape](const Call& call) {
       product.MatMul(shape, BuffersOf(call), call.workers());
       return absl::OkStatus();
     };

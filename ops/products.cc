@@ -3,6 +3,8 @@
 #include "core/memory.h"
 #include "inference/binder.h"
 #include "inference/solver.h"
+#include "kernels/matmul.h"
+#include "ops/work_tables.h"
 
 namespace frieze {
 
@@ -24,6 +26,14 @@ void EpilogueRules(Solver& s, int first, const Dim& channels) {
               " of as many elements as it has output channels");
     }
   }
+}
+
+absl::Status CheckPairsFit(const Setup& setup) {
+  const Ints y = setup.output_shape(0);
+  const size_t matrix_axes =
+      (setup.input_shape(0).size() > 1) + (setup.input_shape(kWeightsInput).size() > 1);
+  return CheckTableFits(Product(y.first(y.size() - matrix_axes)),
+                        sizeof(kernels::MatMulShape::Pair));
 }
 
 absl::StatusOr<PackedWeights> PackedWeights::From(const kernels::WeightLayout& layout,

@@ -21,6 +21,9 @@ void ProductRules(Solver& s, const Dim& channels);
 // The same of an epilogue whose inputs are `first` places on, but for the shape of its residual.
 void EpilogueRules(Solver& s, int first, const Dim& channels);
 
+// Fails if a batched product has more matrices than there is memory to list.
+absl::Status CheckPairsFit(const Setup& setup);
+
 // ---- In float32.
 
 struct PackedWeights {

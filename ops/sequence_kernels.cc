@@ -49,8 +49,7 @@ absl::StatusOr<int64_t> Position(int64_t position, int64_t length, bool negative
 
 absl::Status Resize(std::vector<Value>& items, int64_t length) {
   if (length < 0) return InvalidInput("gets the length ", length);
-  Charge charge;  // A growing vector may double.
-  FRIEZE_TRY(ChargeForTable(length, 2 * sizeof(Value), charge));
+  FRIEZE_TRY(CheckTableFits(length, 2 * sizeof(Value)));  // A growing vector may double.
   items.resize(length, Value::None());
   return absl::OkStatus();
 }

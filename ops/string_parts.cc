@@ -12,11 +12,18 @@
 #include "inference/binder.h"
 #include "inference/solver.h"
 #include "ops/indexing.h"
+#include "ops/work_tables.h"
 
 namespace frieze {
 namespace {
 
 using String = std::string;
+
+double JoinedBytes(const Tensor& strings, const String& separator) {
+  double bytes = 0;
+  for (const String& text : strings.values<String>()) bytes += text.size() + separator.size();
+  return bytes;
+}
 
 constexpr std::string_view kWhiteSpace = " \t\n\v\f\r";
 // A bound on the bytes in a tensor of strings, which its shape does not give.
@@ -178,8 +185,14 @@ void StringJoin::Rules(Solver& s) const {
 }
 
 KernelOr StringJoin::Bind(Binder& /*b*/) const {
-  return Kernel::Running([*this](const Call& call) {
-    for (int64_t i = 0; i < call.output(0).size(); ++i) {
+  return Kernel::Running([*this](const Call& call) -> absl::Status {
+    const int64_t count = call.output(0).size();
+    double bytes = 0;
+    for (int part = 0; part < call.input_count(); ++part) {
+      bytes += JoinedBytes(call.input(part), separator) * count / call.input(part).size();
+    }
+    FRIEZE_TRY(CheckTextFits(bytes));
+    for (int64_t i = 0; i < count; ++i) {
       String& joined = call.out<String>(0)[i];
       joined.clear();
       for (int part = 0; part < call.input_count(); ++part) {
@@ -215,7 +228,8 @@ KernelOr ReduceJoin::Bind(Binder& /*b*/) const {
     for (int axis = static_cast<int>(shape.size()); axis-- > 0;) {
       if (std::find(joined.begin(), joined.end(), axis) == joined.end()) kept.push_back(axis);
     }
-    return [=](const Call& call) {
+    return [=](const Call& call) -> absl::Status {
+      FRIEZE_TRY(CheckTextFits(JoinedBytes(call.input(0), op.separator)));
       const int64_t count = call.output(0).size(), parts = call.input(0).size() / count;
       for (int64_t i = 0; i < count; ++i) {
         const int64_t first = OffsetAlong(kept, shape, strides, i);

@@ -13,6 +13,7 @@
 #include "inference/binder.h"
 #include "inference/solver.h"
 #include "kernels/fingerprint.h"
+#include "ops/work_tables.h"
 
 namespace frieze {
 namespace {
@@ -193,7 +194,9 @@ KernelOr RegexReplace::Bind(Binder& /*b*/) const {
   return Kernel{.prepare = [op = *this](Setup& setup) -> RunnerOr {
     FRIEZE_ASSIGN(const auto pattern, CompilePattern(setup));
     const String rewrite = *Data<String>(setup.Read(2));
-    return Mapping<String>([op, pattern, rewrite](String text) {
+    return Mapping<String>([op, pattern, rewrite](String text) -> absl::StatusOr<String> {
+      // At worst there is a match at every place, or each \0 copies the whole text.
+      FRIEZE_TRY(CheckTextFits((text.size() + 1.0) * (rewrite.size() + 1.0)));
       if (op.all) {
         RE2::GlobalReplace(&text, *pattern, rewrite);
       } else {

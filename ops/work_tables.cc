@@ -1,5 +1,7 @@
 #include "ops/work_tables.h"
 
+#include <algorithm>
+
 #include "core/memory.h"
 
 namespace frieze {
@@ -12,5 +14,13 @@ absl::Status ChargeForTable(int64_t entries, size_t entry_bytes, Charge& charge)
   FRIEZE_TRY(CheckFitsInMemory(bytes));
   return charge.Add(bytes);
 }
+
+absl::Status CheckTableFits(int64_t entries, size_t entry_bytes) {
+  Charge charge;
+  return ChargeForTable(entries, entry_bytes, charge);
+}
+
+// A growing string may double.
+absl::Status CheckTextFits(double bytes) { return CheckTableFits(std::min(bytes, 0x1p62), 2); }
 
 }  // namespace frieze

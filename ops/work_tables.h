@@ -15,6 +15,12 @@ namespace frieze {
 // `charge`, or refused; a small one is not counted.
 absl::Status ChargeForTable(int64_t entries, size_t entry_bytes, Charge& charge);
 
+// Refuses likewise, but holds no charge.
+absl::Status CheckTableFits(int64_t entries, size_t entry_bytes);
+
+// For an op whose strings may be far longer than those it was given.
+absl::Status CheckTextFits(double bytes);
+
 }  // namespace frieze
 
 #endif  // FRIEZE_OPS_WORK_TABLES_H_

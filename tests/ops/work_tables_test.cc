@@ -3,10 +3,13 @@
 #include <memory>
 
 #include "core/run_context.h"
+#include "ops/matmul.h"
 #include "ops/pool.h"
 #include "ops/regions.h"
 #include "ops/resize.h"
 #include "ops/sequence.h"
+#include "ops/string_parts.h"
+#include "ops/strings.h"
 #include "tests/support/ops.h"
 
 namespace frieze::test {
@@ -24,7 +27,7 @@ TEST(ChargeForTable, CountsOnlyLargeOnes) {
   EXPECT_FALSE(ChargeForTable(INT64_MAX, 8, charge).ok());
 }
 
-// No output here has more than 8 MB.
+// No output here has more than 16 MiB.
 TEST(ChargeForTable, KeepsKernelsWithinTheMemoryLimit) {
   RunContext context = {.budget = std::make_shared<Budget>(size_t{32} << 20)};
   const RunContext::Scope scope(&context);
@@ -36,6 +39,17 @@ TEST(ChargeForTable, KeepsKernelsWithinTheMemoryLimit) {
                       {"f32[1,1,4,4]", "f32 [[0,0,3,3]]", "i64 [0]"}),
               refused);
   EXPECT_THAT(Compute(MakeSequence{DType::kFloat32}, {"i64 2000000"}), refused);
+  EXPECT_THAT(Compute(MatMul{}, {"f32[2048,1,1,0]", "f32[2048,0,1]"}), refused);
+}
+
+TEST(CheckTextFits, KeepsStringsWithinTheMemoryLimit) {
+  RunContext context = {.budget = std::make_shared<Budget>(size_t{32} << 20)};
+  const RunContext::Scope scope(&context);
+  const auto refused = Fails("the memory limit is 32 MiB");
+  const std::string text(10'000, 'a');
+  EXPECT_THAT(Compute(StringJoin{}, {"str " + text, "str[10000]"}), refused);
+  EXPECT_THAT(Compute(ReduceJoin{.separator = text}, {"str[10000]", "i32 0"}), refused);
+  EXPECT_THAT(Compute(RegexReplace{}, {"str " + text, "str a", "str " + text}), refused);
 }
 
 }  // namespace
