@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_split.h"
 #include "frieze/onnx.pb.h"
 #include "loaders/onnx/entries.h"
@@ -365,8 +366,12 @@ absl::Status CheckSignature(const NodeProto& node, std::string_view domain, int6
   if (taken == nullptr) return absl::OkStatus();
   const std::vector<std::string>& known = taken->attributes;
   std::string lacks;
+  absl::flat_hash_set<std::string_view> seen;
   for (const AttributeProto& attribute : node.attribute()) {
     if (MeansNothing(attribute.name())) continue;
+    if (!seen.insert(attribute.name()).second) {
+      return InvalidModel("has the attribute ", Quoted{attribute.name()}, " twice");
+    }
     if (domain.empty()) FRIEZE_TRY(CheckNotDropped(node.op_type(), attribute.name(), opset));
     if (std::find(known.begin(), known.end(), attribute.name()) != known.end()) continue;
     lacks += Cat(", attribute ", Quoted{attribute.name()});

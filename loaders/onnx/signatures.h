@@ -17,8 +17,9 @@ class NodeProto;
 bool MayBeNewer(std::string_view domain, int64_t opset);
 
 // Fails as unsupported, naming each attribute that the op has never had; and, if the node may be
-// newer, each such input. Fails as invalid for an attribute that the opset has dropped, if to pass
-// over it would change the answer. An op that is not listed passes.
+// newer, each such input. Fails as invalid for an attribute that stands twice; and for one that
+// the opset has dropped, if to pass over it would change the answer. An op that is not listed
+// passes.
 absl::Status CheckSignature(const NodeProto& node, std::string_view domain, int64_t opset);
 
 }  // namespace frieze::onnx

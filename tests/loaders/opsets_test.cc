@@ -51,6 +51,11 @@ TEST(Opsets, AnAttributeOfAnOlderOneIsRefused) {
               HasSubstr(R"("axis", which was dropped in opset 7)"));
 }
 
+TEST(Opsets, AnAttributeStandsOnce) {
+  EXPECT_THAT(Loaded(Step("Softmax", {"x"}, {"y"}, Int("axis", 0) + Int("axis", 1)), 17),
+              HasSubstr(R"(has the attribute "axis" twice)"));
+}
+
 TEST(Opsets, TheFirstFormsRun) {
   EXPECT_THAT(Onnx("Tile", 1, {"f32 [[1,2]]", "f32 2", "f32 -1"}), Yields("f32 [[1,2,1,2]]"));
   EXPECT_THAT(Onnx("Split", 1, {"f32 [1,2]", "f32 [2]"}), Yields("f32 [1,2]"));
