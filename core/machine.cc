@@ -41,8 +41,8 @@ std::vector<fs::path> Cgroups(const std::string& controller) {
 
 int AvailableProcessors() {
   static const int kCount = [] {
-    cpu_set_t allowed;
-    int64_t count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+    cpu_set_t allowed;  // To the main thread, since the one that asks first may be pinned.
+    int64_t count = sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0
                         ? CPU_COUNT(&allowed)
                         : std::thread::hardware_concurrency();
     for (const fs::path& cgroup : Cgroups("cpu")) {
