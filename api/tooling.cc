@@ -142,7 +142,7 @@ MemoryScope::MemoryScope(size_t limit) {
     RunContext::Scope scope{&context};
   };
   const auto state = std::make_shared<State>();
-  if (limit != 0) state->context.budget = std::make_shared<Budget>(limit);
+  state->context.budget = std::make_shared<Budget>(limit != 0 ? limit : AvailableMemory());
   state_ = state;
 }
 

@@ -114,8 +114,8 @@ std::vector<NodeTime> Profile(const Session& session, const std::vector<NamedVal
 
 // ---- Tensors. loaders/tensor_files.h says what the files may hold.
 
-// While it lives, the tensors that this thread reads or makes are held to a limit, if that is not
-// 0.
+// While it lives, the tensors that this thread reads or makes are together held to a limit. That
+// of 0 is the machine's.
 class MemoryScope {
  public:
   explicit MemoryScope(size_t limit);
