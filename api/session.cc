@@ -123,9 +123,10 @@ absl::StatusOr<Session::State::Feeds> Session::State::Arrange(
     const std::optional<int> position = Position(feed.name);
     if (!position) {
       const std::string hint = Suggestion(feed.name, Names(ports));
-      return InvalidInput(
-          "the session has no input ", Quoted{feed.name},
-          hint.empty() ? "; to feed another tensor, name it in Model::Select" : hint);
+      return InvalidInput("the session has no input ", Quoted{feed.name},
+                          hint.empty() ? "; to feed another tensor, select it first "
+                                         "(Model::Select, or in Python model.select)"
+                                       : hint);
     }
     if (*position < 0) continue;
     if (values[*position]) return InvalidInput("input ", Quoted{feed.name}, " is given twice");
@@ -151,8 +152,11 @@ absl::StatusOr<size_t> Session::State::FindOutput(const std::string& name) const
     if (canonical_(ports[i].name) == canonical_(name)) return i;
   }
   const std::string hint = Suggestion(name, Names(ports));
-  return InvalidInput("the session has no output ", Quoted{name},
-                      hint.empty() ? "; to fetch another tensor, name it in Model::Select" : hint);
+  return InvalidInput(
+      "the session has no output ", Quoted{name},
+      hint.empty()
+          ? "; to fetch another tensor, select it first (Model::Select, or in Python model.select)"
+          : hint);
 }
 
 RunContext Session::State::NextContext(const RunOptions& options) const {

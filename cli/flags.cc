@@ -27,7 +27,7 @@ constexpr char kExitStatuses[] = R"(Exit status:
   0  success
   1  the model has a conflict, the inputs do not fit it, or a comparison differs
   2  a wrong call, or a file that cannot be read
-  3  something unsupported, or past a limit of memory or time
+  3  something unsupported, or past a limit of size, memory or time
   4  a fault in Frieze)";
 
 // Declares the flags of one verb, which fill in `options`.
@@ -53,7 +53,8 @@ class VerbFlags {
   }
 
   VerbFlags& Model() {
-    File("MODEL", options_.model, "An ONNX file, or a binary or text GraphDef").Selecting();
+    File("MODEL", options_.model, "An ONNX file, a binary or text GraphDef, or a SavedModel")
+        .Selecting();
     Repeatable("--shape", "[NAME=]SIZES",
                "Fix or name an input's sizes, or fix an output's: 1,3,H,W",
                [&o = options_](const std::string& text) {
