@@ -177,7 +177,7 @@ def test_deployments(cluster):
         for name, graph in {"negate": NEGATE, "centre": CENTRE}.items():
             app = frieze.ray.deployment(model(graph), batch_wait=0.2)
             handle = serve.run(app, name=name, route_prefix=f"/{name}")
-            assert handle.threads.remote().result() == 1
+            assert handle.options(method_name="_threads").remote().result() == 1
             *replies, wrong = [handle.run.remote({"x": x}) for x in requests]
             for x, reply in zip(requests, replies, strict=False):
                 np.testing.assert_array_equal(

@@ -56,7 +56,7 @@ class Replica:
         self._batch.set_max_batch_size(max_batch)
         self._batch.set_batch_wait_timeout_s(batch_wait)
 
-    def threads(self) -> int:
+    def _threads(self) -> int:
         return self._worker.session.threads
 
     async def run(self, inputs: Mapping[str, Any]) -> Tensors:
