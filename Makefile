@@ -70,9 +70,9 @@ sanitize:
 
 fuzz:
 	@tools/install-packages build python sanitize
-	cmake --preset sanitize --log-level=WARNING
-	cmake --build --preset sanitize --target fuzzers loaders_test
-	tests/fuzz/run build/sanitize $(FUZZ_SECONDS) $(FUZZERS)
+	cmake --preset fuzz --log-level=WARNING
+	cmake --build --preset fuzz --target fuzzers loaders_test
+	tests/fuzz/run build/fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
 bench: bench-kernels bench-race
 

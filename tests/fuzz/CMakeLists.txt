@@ -1,4 +1,4 @@
-# Every build compiles the fuzzers, so that they keep up. Only the preset `sanitize` links them.
+# Every build compiles the fuzzers, so that they keep up. Only the preset `fuzz` links them.
 add_library(fuzz_support STATIC harness.cc mutator.cc)
 target_link_libraries(fuzz_support PUBLIC frieze_api frieze_proto)
 

@@ -17,7 +17,7 @@ namespace frieze::fuzz {
 namespace {
 
 constexpr size_t kMemoryLimit = 16 << 20;
-constexpr auto kTimeLimit = std::chrono::milliseconds(200);
+constexpr auto kTimeLimit = std::chrono::milliseconds(30);
 
 Tensor MadeUp(DType dtype, const Shape& shape, std::minstd_rand& bits) {
   Tensor tensor(tooling::NativeDType(dtype), shape);

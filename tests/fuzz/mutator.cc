@@ -192,41 +192,45 @@ class Mutator {
   }
 
   void Fill(const Slot& slot) {
-    const auto [message, field, index] = slot;
-    const pb::Reflection& r = *message->GetReflection();
-#define FRIEZE_PUT(Type, value)                         \
-  index == kAppend ? r.Add##Type(message, field, value) \
-  : index < 0      ? r.Set##Type(message, field, value) \
-                   : r.SetRepeated##Type(message, field, index, value)
+    using R = pb::Reflection;
+    pb::Message* const message = slot.message;
+    const Field* const field = slot.field;
+    const auto put = [&](auto append, auto set, auto replace, auto value) {
+      const R& r = *message->GetReflection();
+      return slot.index == kAppend ? (r.*append)(message, field, value)
+             : slot.index < 0      ? (r.*set)(message, field, value)
+                                   : (r.*replace)(message, field, slot.index, value);
+    };
     switch (field->cpp_type()) {
-           case Field::CPPTYPE_INT32:
-        return FRIEZE_PUT(Int32, Integer());
-           case Field::CPPTYPE_INT64:
-        return FRIEZE_PUT(Int64, Integer());
-           case Field::CPPTYPE_UINT32:
-        return FRIEZE_PUT(UInt32, Integer());
-           case Field::CPPTYPE_UINT64:
-        return FRIEZE_PUT(UInt64, Integer());
-           case Field::CPPTYPE_DOUBLE:
-        return FRIEZE_PUT(Double, Real());
-           case Field::CPPTYPE_FLOAT:
-        return FRIEZE_PUT(Float, Real());
-           case Field::CPPTYPE_BOOL:
-        return FRIEZE_PUT(Bool, Below(2));
-           case Field::CPPTYPE_ENUM:
-        return FRIEZE_PUT(Enum,
-                               field->enum_type()->value(Below(field->enum_type()->value_count())));
-           case Field::CPPTYPE_STRING:
-        return FRIEZE_PUT(String, Text(slot));
-           case Field::CPPTYPE_MESSAGE:
+      case Field::CPPTYPE_INT32:
+        return put(&R::AddInt32, &R::SetInt32, &R::SetRepeatedInt32, Integer());
+      case Field::CPPTYPE_INT64:
+        return put(&R::AddInt64, &R::SetInt64, &R::SetRepeatedInt64, Integer());
+      case Field::CPPTYPE_UINT32:
+        return put(&R::AddUInt32, &R::SetUInt32, &R::SetRepeatedUInt32, Integer());
+      case Field::CPPTYPE_UINT64:
+        return put(&R::AddUInt64, &R::SetUInt64, &R::SetRepeatedUInt64, Integer());
+      case Field::CPPTYPE_DOUBLE:
+        return put(&R::AddDouble, &R::SetDouble, &R::SetRepeatedDouble, Real());
+      case Field::CPPTYPE_FLOAT:
+        return put(&R::AddFloat, &R::SetFloat, &R::SetRepeatedFloat, Real());
+      case Field::CPPTYPE_BOOL:
+        return put(&R::AddBool, &R::SetBool, &R::SetRepeatedBool, Below(2));
+      case Field::CPPTYPE_ENUM:
+        return put(&R::AddEnum, &R::SetEnum, &R::SetRepeatedEnum,
+                   field->enum_type()->value(Below(field->enum_type()->value_count())));
+      case Field::CPPTYPE_STRING:
+        return put(&R::AddString, &R::SetString, &R::SetRepeatedString, Text(slot));
+      case Field::CPPTYPE_MESSAGE:
         // Found first, since to set one member of a oneof frees another.
         const std::string bytes = Graft(field->message_type());
-        (index == kAppend ? r.AddMessage(message, field)
-              : index < 0      ? r.MutableMessage(message, field)
-                               : r.MutableRepeatedMessage(message, field, index))
-            ->ParsePartialFromString(bytes);
+        const R& r = *message->GetReflection();
+        pb::Message* const target = slot.index == kAppend ? r.AddMessage(message, field)
+                                    : slot.index < 0
+                                        ? r.MutableMessage(message, field)
+                                        : r.MutableRepeatedMessage(message, field, slot.index);
+        target->ParsePartialFromString(bytes);
     }
-#undef FRIEZE_PUT
   }
 
   // Values from earlier models, by field or by type.
