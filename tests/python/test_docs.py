@@ -30,11 +30,8 @@ FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 FLAG = re.compile(r"(?<![^\s\[,])--?[a-z][a-z-]*(?![\w-])")
 # A page that has one of these starts a cluster, or all of ONNX's tests. Other tests do those.
 TOO_HEAVY = ("import ray", "from ray ", "import onnx.backend.test")
-# What the README's Python leaves to the reader.
 PRELUDE = """
 import doctest
-ids = [[101, 7592, 102]]
-others = {"attention_mask": [[1, 1, 1]], "token_type_ids": [[0, 0, 0]]}
 
 def converse(text, page):
     test = doctest.DocTestParser().get_doctest(text, globals(), page, None, None)
@@ -186,10 +183,9 @@ def test_python_runs(page, checkout):
         if kind == "pycon":
             script.append(f"converse({text!r}, {page!r})")
             continue
-        source = text.replace(", ...}", ", **others}")
-        ast.parse(source)
-        if not any(words in source for words in TOO_HEAVY):
-            script.append(source)
+        ast.parse(text)
+        if not any(words in text for words in TOO_HEAVY):
+            script.append(text)
     for package in re.findall(r"^(?:import|from) (\w+)", "\n".join(script), re.MULTILINE):
         if not importlib.util.find_spec(package):
             pytest.skip(f"{package} is not installed")
