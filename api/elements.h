@@ -5,6 +5,7 @@
 
 #include <complex>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <type_traits>
 
@@ -15,6 +16,9 @@ namespace frieze::tooling {
 // The dtype itself; or for one that C++ lacks, float32 or int8, which holds all its numbers.
 DType NativeDType(DType dtype);
 Tensor Native(const Tensor& tensor);
+
+// The first element that was more than rounded when `native` was converted to `narrow`.
+std::optional<int64_t> FirstMisfit(const Tensor& native, const Tensor& narrow);
 
 template <class T>
 concept Complex = std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>>;

@@ -159,12 +159,6 @@ DType NaturalDType(const Literal& literal) {
               absl::StrFormat("%s cannot hold %s", std::string(Name(dtype)), Quote(word)));
 }
 
-// Whether a conversion did no more than round. The coarsest floats are a factor of 2 apart.
-bool OnlyRounded(float before, float after) {
-  if (!std::isfinite(before)) return std::isnan(before) ? std::isnan(after) : after == before;
-  return std::abs(after - before) <= std::max(std::abs(before), 1.0F) / 3;
-}
-
 Tensor ToTensor(const Literal& literal, DType dtype) {
   Tensor wide(NativeDType(dtype), literal.shape);
   VisitElements(wide, [&]<class T>(std::span<const T>) {
@@ -176,13 +170,7 @@ Tensor ToTensor(const Literal& literal, DType dtype) {
   if (wide.dtype() == dtype) return wide;
 
   Tensor narrow = tooling::Converted(wide, dtype);
-  const Tensor rounded = Native(narrow);
-  for (int64_t i = 0; i < wide.size(); ++i) {
-    const bool fits = wide.dtype() == DType::kInt8
-                          ? wide.values<int8_t>()[i] == rounded.values<int8_t>()[i]
-                          : OnlyRounded(wide.values<float>()[i], rounded.values<float>()[i]);
-    if (!fits) ThrowMisfit(literal.words[i], dtype);
-  }
+  if (const auto i = tooling::FirstMisfit(wide, narrow)) ThrowMisfit(literal.words[*i], dtype);
   return narrow;
 }
 

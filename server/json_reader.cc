@@ -183,16 +183,21 @@ Nest Flatten(const std::vector<const Parsed*>& rows, const std::string& owner) {
 }
 
 Tensor ToTensor(const Nest& nest, DType dtype, const std::string& owner) {
+  const auto misfit = [&](size_t i) {
+    return Refusal(kBadRequest, "element ", i, " of ", owner, " is ", Describe(*nest.leaves[i]),
+                   ", which ", std::string(Name(dtype)), " cannot hold");
+  };
   Tensor tensor(tooling::NativeDType(dtype), nest.shape);
   tooling::VisitElements(tensor, [&]<class T>(std::span<const T>) {
     const std::span<T> elements = tensor.mutable_values<T>();
     for (size_t i = 0; i < elements.size(); ++i) {
-      if (Read(*nest.leaves[i], elements[i])) continue;
-      throw Refusal(kBadRequest, "element ", i, " of ", owner, " is ", Describe(*nest.leaves[i]),
-                    ", which ", std::string(Name(dtype)), " cannot hold");
+      if (!Read(*nest.leaves[i], elements[i])) throw misfit(i);
     }
   });
-  return tensor.dtype() == dtype ? tensor : tooling::Converted(tensor, dtype);
+  if (tensor.dtype() == dtype) return tensor;
+  Tensor narrow = tooling::Converted(tensor, dtype);
+  if (const auto i = tooling::FirstMisfit(tensor, narrow)) throw misfit(*i);
+  return narrow;
 }
 
 }  // namespace frieze::server

@@ -22,6 +22,7 @@ def root(tmp_path_factory):
     publish(folder / "models" / "add" / "1", ADD)
     publish(folder / "models" / "same" / "1", "g (int8[N, 2] x) => (y) {y = Identity(x)}")
     publish(folder / "models" / "text" / "1", "g (string[N] x) => (y) {y = Identity(x)}")
+    publish(folder / "models" / "half" / "1", "g (float16[N] x) => (y) {y = Identity(x)}")
     return folder / "models"
 
 
@@ -120,6 +121,7 @@ def test_the_length_of_the_json(server, length):
         ("same", {"inputs": [[1, 2]], "signature_name": "s"}, 'no signature "s"'),
         ("add", {"inputs": [1]}, "must name each"),
         ("text", {"inputs": [{"b64": "*"}]}, "string cannot hold"),
+        ("half", {"inputs": [1.0001, 70000]}, "70000, which float16 cannot hold"),
     ],
 )
 def test_predict_json(server, model, body, reason):
