@@ -66,6 +66,7 @@ class MainGraph final : public NetGraph {
         names.push_back(node.name());
       }
     }
+    if (names.empty()) names = ResultsHeldByCycles();
     if (!names.empty()) return names;
     return InvalidInput("no node of the graph stands out as a result; name the outputs");
   }
@@ -94,6 +95,28 @@ class MainGraph final : public NetGraph {
   }
 
  private:
+  // The nodes that are on a cycle, or that one needs. To import them is to be told of the cycle.
+  std::vector<std::string> ResultsHeldByCycles() const {
+    std::vector<int> readers(net_.steps.size()), unread;
+    for (int i = 0; i < std::ssize(readers); ++i) {
+      for (const Source need : net_.Needs(i)) ++readers[need.node];
+    }
+    for (int i = 0; i < std::ssize(readers); ++i) {
+      if (readers[i] == 0) unread.push_back(i);
+    }
+    for (size_t next = 0; next < unread.size(); ++next) {
+      for (const Source need : net_.Needs(unread[next])) {
+        if (--readers[need.node] == 0) unread.push_back(need.node);
+      }
+    }
+    std::vector<std::string> names;
+    for (int i = 0; i < own_count_; ++i) {
+      const NodeDef& node = *net_.steps[i].def;
+      if (readers[i] > 0 && IsResult(node)) names.push_back(node.name());
+    }
+    return names;
+  }
+
   const NetNames& names_;
   int own_count_;
   int version_;
