@@ -7,7 +7,9 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 #include "api/model_state.h"
+#include "core/budget.h"
 #include "loaders/annotate.h"
+#include "loaders/directory.h"
 #include "loaders/file.h"
 
 namespace frieze::tooling {
@@ -37,6 +39,23 @@ void WriteAnnotated(const Model& model, const std::filesystem::path& source,
     for (const Size& size : *info.shape) type.shape->push_back({size.value, size.expression});
   }
   OrThrow(Annotate(source, annotations, target));
+}
+
+bool IsSourceFile(const Model& model, const std::filesystem::path& path) {
+  const ModelFile& source = *ModelAccess::state(model).recipe().file;
+  source.OpenCompanions();
+  const Directory& directory = source.file()->directory();
+  std::error_code ignored;
+  for (const auto& [relative, file] : directory.files()) {
+    if (equivalent(directory.path() / relative, path, ignored)) return true;
+  }
+  return equivalent(source.file()->name(), path, ignored);
+}
+
+std::string ReadFile(const std::filesystem::path& path) {
+  const std::shared_ptr<const File> file = OrThrow(File::Open(path));
+  OrThrow(Prefixed(Charge().Add(file->size()), file->name(), " "));
+  return OrThrow(file->Read(0, file->size()));
 }
 
 void WriteFile(const std::filesystem::path& path, std::string_view bytes) {

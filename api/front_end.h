@@ -23,6 +23,12 @@ bool IsOutput(const Model& model, std::string_view tensor_name);
 void WriteAnnotated(const Model& model, const std::filesystem::path& source,
                     const std::filesystem::path& target);
 
+// Whether `path` is the model's own file, or one of its external data, variables or assets.
+bool IsSourceFile(const Model& model, const std::filesystem::path& path);
+
+// The bytes of a regular file, if they are within the memory limit.
+std::string ReadFile(const std::filesystem::path& path);
+
 // Leaves at `path` either all of `bytes` or what was there before.
 void WriteFile(const std::filesystem::path& path, std::string_view bytes);
 

@@ -71,7 +71,6 @@ std::vector<OpTime> TimeByOp(const std::vector<tooling::NodeTime>& nodes) {
 }  // namespace
 
 Result Bench(const Options& options) {
-  if (!options.trace.empty()) RefuseToOverwriteModel(options, "--trace", options.trace);
   const Job job = Job::Prepare(options);
   const double first_run_ms = TimeRun(job);
   const std::vector<double> times = TimeRuns(job, options.runs);

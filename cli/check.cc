@@ -43,8 +43,6 @@ Result ResultOf(Report report) {
 }
 
 Result Check(const Options& options) {
-  RefuseToOverwriteModel(options, "--annotate", options.annotate);
-  RefuseToOverwriteModel(options, "--html", options.html);
   const Model model = OpenModel(options);
   Result result = ResultOf(model.Check());
   auto& checked = std::get<Checked>(result.findings);

@@ -26,7 +26,7 @@ constexpr absl::Duration kMaxTimeout = absl::Hours(1'000'000);  // The clock's r
 constexpr char kExitStatuses[] = R"(Exit status:
   0  success
   1  the model has a conflict, the inputs do not fit it, or a comparison differs
-  2  a wrong call, or a file that cannot be read
+  2  a wrong call, or a file that cannot be read or written
   3  something unsupported, or past a limit of size, memory or time
   4  a fault in Frieze)";
 
@@ -115,7 +115,8 @@ class VerbFlags {
 
   VerbFlags& Evaluating() {
     return Running()
-        .Text("--save", "FILE", options_.save, "Write the outputs as .npz, or a single one as .png")
+        .Text("--save", "FILE", options_.save,
+              "Write the outputs as .npz, or a single one as .npy or .png")
         .Text("--expect", "FILE.npz", options_.expect,
               "Compute the tensors in this file, and compare")
         .Margin("--rtol", options_.tolerance.relative, "The relative tolerance")

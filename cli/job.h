@@ -26,12 +26,10 @@ class Stopwatch {
 
 // The part of the model that the options select, at their sizes. It is cut at the tensors that
 // --input and --shape name, and at `also_fed`; but the shape of an output only constrains it.
+// Throws WrongCall if a file that the options name to be written is one of the model's.
 Model OpenModel(const Options& options, std::vector<std::string> also_fed = {});
 
 SessionOptions SessionOptionsOf(const Options& options);
-
-// Throws WrongCall if `target`, which `flag` names to be written, is the model's own file.
-void RefuseToOverwriteModel(const Options& options, const char* flag, const std::string& target);
 
 // A session, and all that it needs to run.
 struct Job {

@@ -1,6 +1,7 @@
 #include "cli/json.h"
 
 #include <cmath>
+#include <utility>
 
 #include "api/report_json.h"
 #include "cli/elements.h"
@@ -79,36 +80,6 @@ Json ToJson(const std::vector<Item>& items) {
   return array;
 }
 
-Json Elements(const Tensor& native) {
-  Json array = Json::array();
-  VisitElements(native, [&]<class T>(std::span<const T> elements) {
-    for (size_t i = 0; i < elements.size(); ++i) {
-      if constexpr (Complex<T>) {
-        array.push_back(ElementText(native, i));
-      } else if constexpr (std::floating_point<T>) {
-        array.push_back(std::isfinite(elements[i]) ? Json(elements[i])
-                                                   : Json(ElementText(native, i)));
-      } else {
-        array.push_back(elements[i]);
-      }
-    }
-  });
-  return array;
-}
-
-Json WithValues(const NamedValue& named) {
-  Json json = ToJson(InfoOf(named));
-  if (named.value.kind() == ValueKind::kTensor) {
-    json["values"] = Elements(Native(named.value.tensor()));
-    return json;
-  }
-  Json& items = json["items"] = Json::array();
-  for (const Value& item : named.value.items()) {
-    items.push_back(WithValues({std::to_string(items.size()), item}));
-  }
-  return json;
-}
-
 void Add(Json&, std::monostate) {}
 
 void Add(Json& json, const Inspection& model) {
@@ -158,15 +129,8 @@ void Add(Json& json, const Comparison& comparison) {
   json["differences"] = ToJson(comparison.differences);
 }
 
-void Add(Json& json, const Evaluation& run) {
-  Json& outputs = json["outputs"] = Json::array();
-  for (const NamedValue& output : run.outputs) {
-    outputs.push_back(run.list_values ? WithValues(output) : ToJson(InfoOf(output)));
-    if (const auto match = run.matches.find(output.name); match != run.matches.end()) {
-      outputs.back()["matches"] = match->second;
-    }
-  }
-}
+// Only keeps the place for OutputsText.
+void Add(Json& json, const Evaluation& /*run*/) { json["outputs"] = Json::array(); }
 
 void Add(Json& json, const Measurement& measured) {
   json["inputs"] = ToJson(measured.inputs);
@@ -196,6 +160,57 @@ std::string MemberText(const Json& member) {
   return out + "\n  ]";
 }
 
+template <class T>
+std::string ValueText(const T& element, const Tensor& native, int64_t index) {
+  if constexpr (std::is_same_v<T, std::string>) return OneLine(element);
+  std::string text = ElementText(native, index);
+  if constexpr (std::floating_point<T>) {
+    if (std::isfinite(element)) return text.find_first_of(".e") == text.npos ? text + ".0" : text;
+  }
+  return std::integral<T> ? text : '"' + text + '"';
+}
+
+// `members` and then the values. As a tree of Json, those would take many times their memory.
+void AppendWithValues(const Json& members, const Value& value, std::string& out) {
+  out += OneLine(members);
+  out.pop_back();
+  if (value.kind() == ValueKind::kTensor) {
+    out += R"(,"values":[)";
+    const Tensor native = Native(value.tensor());
+    VisitElements(native, [&](auto elements) {
+      for (size_t i = 0; i < elements.size(); ++i) {
+        out.append(i == 0 ? "" : ",").append(ValueText(elements[i], native, i));
+      }
+    });
+  } else {
+    out += R"(,"items":[)";
+    for (size_t i = 0; i < value.items().size(); ++i) {
+      if (i > 0) out += ',';
+      const Value& item = value.items()[i];
+      AppendWithValues(ToJson(InfoOf({std::to_string(i), item})), item, out);
+    }
+  }
+  out += "]}";
+}
+
+std::string OutputsText(const Evaluation& run) {
+  std::string out;
+  for (const NamedValue& output : run.outputs) {
+    out += out.empty() ? "[\n    " : ",\n    ";
+    Json members = ToJson(InfoOf(output));
+    if (const auto match = run.matches.find(output.name); match != run.matches.end()) {
+      members["matches"] = match->second;
+    }
+    if (run.list_values) {
+      AppendWithValues(members, output.value, out);
+    } else {
+      out += OneLine(members);
+    }
+  }
+  out += out.empty() ? "[]" : "\n  ]";
+  return out;
+}
+
 }  // namespace
 
 std::string TraceText(const std::vector<tooling::NodeTime>& nodes) {
@@ -222,12 +237,14 @@ std::string JsonText(const Result& result) {
   std::visit([&](const auto& findings) { Add(json, findings); }, result.findings);
   json["diagnostics"] = ToJson(result.diagnostics);
 
+  const auto* run = std::get_if<Evaluation>(&result.findings);
   std::string out;
   for (const auto& member : json.items()) {
     out += out.empty() ? "{\n  \"" : ",\n  \"";
-    out += member.key() + "\": " + MemberText(member.value());
+    out += member.key() + "\": ";
+    out += run && member.key() == "outputs" ? OutputsText(*run) : MemberText(member.value());
   }
-  return out + "\n}\n";
+  return std::move(out) + "\n}\n";
 }
 
 }  // namespace frieze::cli

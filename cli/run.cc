@@ -1,8 +1,11 @@
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <optional>
+#include <set>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "api/tooling.h"
@@ -62,8 +65,10 @@ std::optional<std::string> Difference(const NamedValue& output, const NamedValue
                          ElementText(got, first), ElementText(wanted, first));
 }
 
-std::vector<NamedValue> ReadExpected(const std::string& path) {
+std::vector<NamedValue> ReadExpected(const Options& options) {
+  const std::string& path = options.expect;
   if (path.empty()) return {};
+  const tooling::MemoryScope scope(options.memory_limit);
   std::vector<NamedValue> expected = BlamingTheCall([&] { return tooling::ReadNpz(path); });
   if (expected.empty()) throw WrongCall(Quote(path) + " has no tensors to compare with");
   return expected;
@@ -78,28 +83,43 @@ Options AlsoAskingFor(const std::vector<NamedValue>& expected, Options options) 
   return options;
 }
 
+std::vector<NamedValue> EachOnce(const Outputs& outputs) {
+  std::vector<NamedValue> distinct;
+  std::set<std::string> seen;
+  std::copy_if(outputs.begin(), outputs.end(), std::back_inserter(distinct),
+               [&](const NamedValue& output) { return seen.insert(output.name).second; });
+  return distinct;
+}
+
+void Save(const std::string& path, const std::vector<NamedValue>& outputs) {
+  if (HasPictureSuffix(path)) return SavePicture(path, outputs);
+  for (const NamedValue& output : outputs) {
+    if (output.value.kind() == ValueKind::kTensor) continue;
+    throw WrongCall(Quote(output.name) +
+                    " is not a tensor, so --save cannot write it; choose other outputs with -o, "
+                    "or print it with --json");
+  }
+  if (!absl::EndsWithIgnoreCase(path, ".npy")) {
+    return BlamingTheCall([&] { tooling::WriteNpz(path, outputs); });
+  }
+  if (outputs.size() != 1) {
+    throw WrongCall("a .npy file holds one array, but there are " +
+                    Count(outputs.size(), "output") + "; choose one with -o, or save a .npz");
+  }
+  BlamingTheCall([&] { tooling::WriteNpy(path, outputs[0].value.tensor()); });
+}
+
 }  // namespace
 
 Result Run(const Options& options) {
-  RefuseToOverwriteModel(options, "--save", options.save);
-  const std::vector<NamedValue> expected = ReadExpected(options.expect);
+  const std::vector<NamedValue> expected = ReadExpected(options);
   const Job job = Job::Prepare(AlsoAskingFor(expected, options));
   const Outputs outputs = job.Run();
 
-  Evaluation evaluation{.outputs = {outputs.begin(), outputs.end()},
+  Evaluation evaluation{.outputs = EachOnce(outputs),
                         .list_values = options.save.empty() && expected.empty(),
                         .saved_to = options.save};
-  if (HasPictureSuffix(options.save)) {
-    SavePicture(options.save, evaluation.outputs);
-  } else if (!options.save.empty()) {
-    for (const NamedValue& output : evaluation.outputs) {
-      if (output.value.kind() == ValueKind::kTensor) continue;
-      throw WrongCall(Quote(output.name) +
-                      " is not a tensor, so --save cannot write it; choose other outputs with -o, "
-                      "or print it with --json");
-    }
-    BlamingTheCall([&] { tooling::WriteNpz(options.save, evaluation.outputs); });
-  }
+  if (!options.save.empty()) Save(options.save, evaluation.outputs);
 
   Result result = {.diagnostics = job.warnings};
   for (const NamedValue& wanted : expected) {

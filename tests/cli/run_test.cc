@@ -107,7 +107,7 @@ TEST_F(Running, ReadsInputsFromFiles) {
   EXPECT_THAT(Echo("FLOAT", "absent.npy"), Exits(2, "absent.npy"));
   EXPECT_THAT(Echo("FLOAT", "sum.pbtxt"), Exits(2, "sum.pbtxt"));
   EXPECT_THAT(Echo("STRING", "@absent"), Exits(2, "absent"));
-  EXPECT_THAT(Echo("STRING", "@."), Exits(2, "cannot read"));
+  EXPECT_THAT(Echo("STRING", "@."), Exits(2, "is a folder"));
   EXPECT_THAT(Frieze("run sum.pbtxt --inputs bytes"), Exits(2, "bytes"));
   EXPECT_THAT(Echo("INT32", "a.npy"), AllOf(Exits(1, "float32"), Exits(1, "int32")));
 }
@@ -136,6 +136,14 @@ TEST_F(Running, MakesUpTheSameInputsEachTimeAndSummarisesManyValues) {
   const std::string call = "run sum.pbtxt --random --shape a=500,2 -i 'b=[[0,0]]'";
   EXPECT_THAT(Frieze(call), AllOf(Prints("float32[500, 2]"), Prints("min -0.9"), Prints("mean")));
   EXPECT_EQ(Frieze(call).out, Frieze(call).out);
+}
+
+TEST_F(Running, SavesOneOutputAsAPlainArray) {
+  EXPECT_THAT(Frieze(sum_ + "-o y -o y --save y.npy"), Prints("saved to y.npy"));
+  EXPECT_TRUE(Read("y.npy").starts_with("\x93NUMPY"));
+  const Tensor saved = tooling::ReadTensor(Path("y.npy"));
+  EXPECT_EQ(saved.values<float>()[1], -6);
+  EXPECT_THAT(Frieze(sum_ + "-o y -o sum --save y.npy"), Exits(2, "holds one array"));
 }
 
 TEST_F(Running, SavesTheOutputsAsTheyWereNamed) {

@@ -1,5 +1,6 @@
 """Each kind of faulty graph gets a clear refusal within 4 GiB and 20 s, and its sound twin runs."""
 
+import json
 import resource
 import subprocess
 from dataclasses import dataclass
@@ -7,14 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 import onnx
 import pytest
-from graph_defs import FLOAT, const, node, placeholder
+from graph_defs import FLOAT, INT32, Raw, const, node, placeholder
 from graphs import proto
 from servers import PROGRAM
 
 
-def capped(*arguments):
+def capped(*arguments, most=4 << 30):
     def cap():
-        resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
+        resource.setrlimit(resource.RLIMIT_AS, (most, most))
 
     command = [*PROGRAM, *map(str, arguments)]
     return subprocess.run(
@@ -80,6 +81,19 @@ def nested_ifs(depth):
     return built.SerializeToString()
 
 
+def nested_loops(depth):
+    built = proto("g (float x) => (y) <int64 n = {1}> { y = Identity(x) }")
+    graph = built.graph
+    for level in range(depth):
+        loop = graph.node[0]
+        loop.op_type, loop.input[:] = "Loop", ["n", "", loop.input[0]]
+        graph = loop.attribute.add(name="body", type=onnx.AttributeProto.GRAPH).g
+        graph.node.add(op_type="Identity", input=[f"v{level}"], output=[f"w{level}"])
+        graph.input.extend(onnx.ValueInfoProto(name=f"{name}{level}") for name in "icv")
+        graph.output.extend(onnx.ValueInfoProto(name=f"{name}{level}") for name in "cw")
+    return built.SerializeToString()
+
+
 def onnx_calls(levels, calls):
     """Each function calls the next, `calls` times over."""
     text = "g (float x) => (y) { y = my.f0(x) }"
@@ -102,6 +116,26 @@ def tensorflow_calls(levels, calls):
                        output_arg {{ name: 'y' {FLOAT} }} }}
           {steps.replace("node {", "node_def {")} ret {{ key: 'y' value: '{edges[-1]}' }} }}"""
     return (text + "}").encode()
+
+
+def tensorflow_ifs(levels):
+    def branching(name, edge, level):
+        branches = {"then_branch": f"f{level}", "else_branch": "same"}
+        functions = {key: Raw(f"func {{ name: '{f}' }}") for key, f in branches.items()}
+        return node(name, "If", edge, edge, Tin=[INT32], Tout=[INT32], **functions)
+
+    def function(name, step, result):
+        return f"""function {{
+          signature {{ name: '{name}' input_arg {{ name: 'a' {INT32} }}
+                       output_arg {{ name: 'y' {INT32} }} }}
+          {step.replace("node {", "node_def {")} ret {{ key: 'y' value: '{result}' }} }}"""
+
+    functions = [
+        function(f"f{i}", branching("v", "a", i + 1), "v:output:0") for i in range(1, levels)
+    ]
+    functions += [function(name, "", "a") for name in (f"f{levels}", "same")]
+    nodes = placeholder("x", [], "int32") + branching("y", "x", 1)
+    return f"{nodes} library {{ {''.join(functions)} }}".encode()
 
 
 def pool(**changes):
@@ -166,6 +200,7 @@ ONNX = {
         "100000",
     ),
     "branches": Fault(nested_ifs, 64, 65, "64"),
+    "loops": Fault(nested_loops, 64, 65, "64"),
     "calls": Fault(lambda levels: onnx_calls(levels, 1), 64, 65, "64"),
     "nodes": Fault(lambda levels: onnx_calls(levels, 2), 8, 40, "1000000"),
 }
@@ -204,6 +239,7 @@ TENSORFLOW = {
     "inputs": Fault(
         graph_def(lambda n: node("y", "AddN", *"x" * n, N=n)), 100_000, 100_001, "100000"
     ),
+    "branches": Fault(tensorflow_ifs, 64, 65, "64"),
     "calls": Fault(lambda levels: tensorflow_calls(levels, 1), 64, 65, "64"),
     "nodes": Fault(lambda levels: tensorflow_calls(levels, 2), 8, 40, "1000000"),
 }
@@ -229,6 +265,73 @@ def test_a_fault_and_its_twin(tmp_path, name):
         assert done.returncode in (1, 2, 3) and fault.reason in said, (verb, done.returncode, said)
 
 
+def fed(op, dtype="int32"):
+    return (
+        placeholder("x", [2], dtype) + placeholder("z", [], dtype) + node("y", op, "x", "z")
+    ).encode()
+
+
+def fed_onnx(op):
+    return onnx_graph("{ y = @(x, z) }", "int32[2] x, int32 z")(op)
+
+
+@pytest.mark.parametrize(
+    ("model", "sound", "values", "faulty", "reason"),
+    [
+        (fed_onnx("Div"), -1, [-(2**31), -6], 0, "zero"),
+        (fed_onnx("Mod"), -1, [0, 0], 0, "zero"),
+        (fed_onnx("Gather"), 1, [6], 2, "index 2"),
+        (fed("FloorDiv"), -1, [-(2**31), -6], 0, "zero"),
+        (fed("TruncateDiv"), -1, [-(2**31), -6], 0, "zero"),
+        (fed("FloorMod"), -1, [0, 0], 0, "zero"),
+        (fed("Gather"), 1, [6], 2, "index 2"),
+    ],
+    ids=lambda part: "" if isinstance(part, bytes) else None,
+)
+def test_a_fault_that_only_a_run_shows(tmp_path, model, sound, values, faulty, reason):
+    (tmp_path / "model").write_bytes(model)
+    command = ["run", tmp_path / "model", "--json", "-i", f"x=[{-(2**31)}, 6]", "-i"]
+    assert json.loads(capped(*command, f"z={sound}").stdout)["outputs"][0]["values"] == values
+    done = capped(*command, f"z={faulty}")
+    assert done.returncode == 1 and reason in done.stderr, done.stderr
+
+
+@pytest.mark.parametrize("edges", [["y"], ["x", "^y"]])
+def test_a_cycle_that_leaves_no_result(tmp_path, edges):
+    nodes = placeholder("x", [1]) + node("a", "Neg", *edges) + node("y", "Neg", "a")
+    (tmp_path / "model").write_text(nodes)
+    assert "cycle" in capped("check", tmp_path / "model").stderr
+
+
+@pytest.mark.parametrize(
+    "command", ["run --random --save", "check --html", "check --annotate", "bench --random --trace"]
+)
+def test_weights_are_not_overwritten(tmp_path, command):
+    (tmp_path / "model").write_bytes(STORED(SOUND))
+    (tmp_path / "weights").write_bytes(bytes(16))
+    verb, *flags = command.split()
+    done = capped(verb, tmp_path / "model", *flags, tmp_path / "weights")
+    assert done.returncode == 2 and "would overwrite the model" in done.stderr, done.stderr
+    assert (tmp_path / "weights").read_bytes() == bytes(16)
+
+
+def test_json_of_more_values_than_memory_holds(tmp_path):
+    (tmp_path / "model").write_bytes(onnx_graph("{ y = Neg(x) }", "float[N] x")(""))
+    flags = ["--random", "--shape", 60_000_000, "--json", "--threads", 1]
+    done = capped("run", tmp_path / "model", *flags, most=1 << 30)
+    assert done.returncode == 3 and "memory" in done.stderr, done.stderr
+
+
+def test_a_file_of_bytes(tmp_path):
+    (tmp_path / "model").write_bytes(onnx_graph("{ y = Identity(x) }", "string x")(""))
+    (tmp_path / "large").write_bytes(bytes(2 << 20))
+    for path, status, reason in [("large", 3, "memory limit"), ("/dev/zero", 2, "regular file")]:
+        done = capped(
+            "run", tmp_path / "model", "-i", f"@{tmp_path / path}", "--memory-limit", "1M"
+        )
+        assert done.returncode == status and reason in done.stderr, done.stderr
+
+
 def test_inputs_that_unpack_past_the_limit(tmp_path):
     (tmp_path / "model").write_bytes(onnx_graph("{ y = Shape(x) }", "float[1, 3, H, W] x")(""))
     np.savez_compressed(tmp_path / "x.npz", x=np.zeros((1, 3, 1000, 1000), np.float32))
@@ -238,7 +341,14 @@ def test_inputs_that_unpack_past_the_limit(tmp_path):
         capped("run", tmp_path / "zeros", "-i", tmp_path / "x.npz", "--save", picture).returncode
         == 0
     )
-    for flags in (["--inputs", tmp_path / "x.npz"], ["-i", tmp_path / "x.npz"], ["-i", picture]):
+    for flags in (
+        ["--inputs", tmp_path / "x.npz"],
+        ["-i", tmp_path / "x.npz"],
+        ["-i", picture],
+        ["--random", "--shape", "1,3,1000,1000"],
+    ):
         assert capped("run", tmp_path / "model", *flags, "--memory-limit", "99M").returncode == 0
         done = capped("run", tmp_path / "model", *flags, "--memory-limit", "1M")
         assert done.returncode == 3 and "memory limit is 1 MiB" in done.stderr, done.stderr
+    done = capped("run", tmp_path / "model", "--expect", tmp_path / "x.npz", "--memory-limit", "1M")
+    assert done.returncode == 3 and "memory limit is 1 MiB" in done.stderr, done.stderr

@@ -48,6 +48,18 @@ class TestShapes:
         assert {name: y.tolist() for name, y in outputs.items()} == {"x": [1, 2], "y": [-1, -2]}
         assert not np.shares_memory(outputs["x"], x)
 
+    @pytest.mark.parametrize("shape", [(), (2, 3, 1, 2, 2, 2, 3, 2)])
+    def test_the_same_in_tensorflow(self, optimize, shape):
+        nodes = placeholder("x", shape) + node("y", "Mul", "x", "x")
+        nodes += placeholder("a", [2, 0]) + node("z", "MatMul", "a", "a", transpose_b=True)
+        model = frieze.load(nodes.encode()).select(outputs=["x", "y", "y", "z"])
+        x = np.random.default_rng(0).standard_normal(shape, np.float32)
+        outputs = frieze.Session(model, optimize=optimize).run({"x": x, "a": np.ones((2, 0), "f")})
+        expected = {"x": x, "y": x * x, "z": np.zeros((2, 2))}
+        assert {k: y.tolist() for k, y in outputs.items()} == {
+            k: y.tolist() for k, y in expected.items()
+        }
+
 
 def outcome(run, feeds):
     """The shapes of the outputs, or None for a refusal."""
