@@ -135,14 +135,20 @@ def test_the_example_outlives_a_worker(cluster, tmp_path):
         actors = ray._private.state.actors(actor_state_name="ALIVE").values()
         return [actor for actor in actors if "Predictor" in actor["ActorClassName"]]
 
+    def nodes_at_work():
+        return len({worker["Address"]["NodeID"] for worker in predictors()})
+
+    def is_under_way():
+        return len(list(tmp_path.glob("out/*.parquet"))) >= 4 and nodes_at_work() == 2
+
+    # Ray only tries to spread its actors, but three do not fit on one node.
     example = EXAMPLES / "python" / "score_parquet.py"
-    command = [sys.executable, example, "slow.onnx", "in", "out", "--actors=2", "--task-rows=10"]
+    command = [sys.executable, example, "slow.onnx", "in", "out", "--actors=3", "--task-rows=10"]
     env = {**os.environ, "RAY_ADDRESS": cluster.address}
     with subprocess.Popen(command, cwd=tmp_path, env=env) as job:
-        eventually(lambda: len(list(tmp_path.glob("out/*.parquet"))) >= 4 or job.poll() is not None)
-        workers = predictors()
-        assert len({worker["Address"]["NodeID"] for worker in workers}) == 2
-        os.kill(workers[0]["Pid"], signal.SIGKILL)
+        eventually(lambda: is_under_way() or job.poll() is not None)
+        assert nodes_at_work() == 2
+        os.kill(predictors()[0]["Pid"], signal.SIGKILL)
         assert job.wait() == 0
 
     scored = ray.data.read_parquet(str(tmp_path / "out")).take_all()
