@@ -12,99 +12,12 @@
 #include <hwy/foreach_target.h>  // Must come before highway.h.
 #include <hwy/highway.h>
 
+#include "kernels/tile_sums-inl.h"
 #include "kernels/tiles-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace frieze::kernels::HWY_NAMESPACE {
 namespace {
-
-// Where a tile's share of the upcoming weights starts, and how many bytes each prefetch moves on.
-// It is an integer because it may run past their end, where a prefetch is harmless.
-struct Fetch {
-  uintptr_t address;
-  uintptr_t pace;
-};
-
-// A core that is shared runs out of instructions before it runs out of multipliers, so the loop and
-// its prefetches are paid for only once in this many rows of weights.
-constexpr int kSteps = 8;
-// With this many prefetches in those rows, three tiles can fetch as much as one reads.
-constexpr int kFetches = DivideUp(kSteps * kPanelWidth * sizeof(float), 3 * kAlignment);
-
-// The sums of MultiplyTiles, over kPanels panels that are each kVectors wide.
-template <int kRows, int kPanels, int kVectors>
-struct DenseSums {
-  static constexpr int64_t kWidth = int64_t{kVectors} * kLanes;
-  static constexpr int kAcross = kPanels * kVectors;
-
-  static HWY_INLINE void Step(Vector (&sums)[kRows][kAcross], const float* const (&rows)[kRows],
-                              int64_t k, const float* weights, int64_t panel_size) {
-    Vector w[kAcross];
-    FRIEZE_UNROLL for (int v = 0; v < kAcross; ++v) {
-      w[v] = hn::LoadU(kTag, weights + v / kVectors * panel_size + v % kVectors * kLanes);
-    }
-    FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) {
-      const Vector x = hn::Set(kTag, rows[r][k]);
-      FRIEZE_UNROLL for (int v = 0; v < kAcross; ++v) Accumulate(sums[r][v], x, w[v]);
-    }
-  }
-
-  static HWY_INLINE void Add(Vector (&sums)[kRows][kAcross], const TileBlock& block,
-                             const float* const (&rows)[kRows], int64_t column, int64_t /*last*/,
-                             Fetch& fetch) {
-    const int64_t panel_size = block.depth * kWidth;
-    const float* const panel = block.panels + column * block.depth;
-    // A tile of one vector would wait on its own sums, so every other product goes to a second set.
-    constexpr bool kSplit = kAcross == 1 && kLanes > 1;
-    Vector odd[kRows][kAcross];
-    FRIEZE_UNROLL for (auto& row : odd) row[0] = hn::Zero(kTag);
-    for (const Segment& segment : block.segments) {
-      const float* weights = panel + segment.weight_row * kWidth;
-      const int64_t end = segment.offset + segment.length;
-      int64_t k = segment.offset;
-      for (; k < end - (kSteps - 1);
-           k = Opaque(k + kSteps), weights = Opaque(weights + kSteps * kWidth)) {
-        FRIEZE_UNROLL for (int i = 0; i < kFetches; ++i) {
-          // NOLINTNEXTLINE(performance-no-int-to-ptr)
-          __builtin_prefetch(reinterpret_cast<const void*>(fetch.address + i * fetch.pace), 0, 2);
-        }
-        fetch.address = Opaque(fetch.address + kFetches * fetch.pace);
-        FRIEZE_UNROLL for (int i = 0; i < kSteps; ++i) {
-          Step(kSplit && i % 2 == 1 ? odd : sums, rows, k + i, weights + i * kWidth, panel_size);
-        }
-      }
-#pragma GCC unroll 1
-      for (; k < end; ++k, weights += kWidth) Step(sums, rows, k, weights, panel_size);
-    }
-    if constexpr (kSplit) {
-      FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) sums[r][0] = hn::Add(sums[r][0], odd[r][0]);
-    }
-  }
-};
-
-// The sums of MultiplyTilesDepthwise.
-template <int kRows, int kPanels, int kVectors>
-struct DepthwiseSums {
-  static_assert(kPanels == 1);
-
-  static HWY_INLINE void Add(Vector (&sums)[kRows][kVectors], const TileBlock& block,
-                             const float* const (&rows)[kRows], int64_t column, int64_t last,
-                             Fetch& /*fetch*/) {
-    const float* const panel = block.panels + column * block.depth;
-    for (const Segment& segment : block.segments) {
-      const float* weights = panel + segment.weight_row * kVectors * kLanes;
-      const int64_t offset = segment.offset + column;
-      FRIEZE_UNROLL for (int v = 0; v < kVectors; ++v) {
-        const Vector w = hn::LoadU(kTag, weights + int64_t{v} * kLanes);
-        const int64_t count = v + 1 < kVectors ? kLanes : last;
-        FRIEZE_UNROLL for (int r = 0; r < kRows; ++r) {
-          const Vector x = LoadUpTo(rows[r] + offset + int64_t{v} * kLanes, count);
-          sums[r][v] = hn::MulAdd(x, w, sums[r][v]);
-        }
-      }
-    }
-  }
-};
 
 // Tiles of one height, one below another.
 struct Stack {
@@ -140,14 +53,31 @@ HWY_NOINLINE HWY_FLATTEN void Sweep(const TileBlock& block, Stack stack, int64_t
   }
 }
 
+// In pairs, half a vector of columns takes a register for each row, as a whole one does in a panel.
+// With four halves they would save nothing.
+template <template <int, int, int> class Sums>
+constexpr int kMostPairedHalves = 0;
+template <>
+constexpr int kMostPairedHalves<DenseSums> = kLanes == 1 ? 0 : std::min(kPanelVectors, 3);
+
 template <template <int, int, int> class Sums, int kRows, int kVectors = kPanelVectors>
 HWY_INLINE void SweepLastPanel(const TileBlock& block, const Stack& stack, int64_t begin) {
+  const int64_t end = block.columns;
   if constexpr (kVectors > 1) {
-    if (block.columns - begin <= int64_t{kVectors - 1} * kLanes) {
+    if (end - begin <= int64_t{kVectors - 1} * kLanes) {
       return SweepLastPanel<Sums, kRows, kVectors - 1>(block, stack, begin);
     }
   }
-  Sweep<Sums, kRows, 1, kVectors, true>(block, stack, begin, block.columns);
+  if constexpr (2 * kVectors - 1 <= kMostPairedHalves<Sums>) {
+    if (end - begin <= (2 * kVectors - 1) * kLanes / 2) {
+      return Sweep<PairedHalfSums, kRows, 1, kVectors, true>(block, stack, begin, end);
+    }
+  }
+  if constexpr (2 * kVectors <= kMostPairedHalves<Sums>) {
+    Sweep<PairedWholeSums, kRows, 1, kVectors, true>(block, stack, begin, end);
+  } else {
+    Sweep<Sums, kRows, 1, kVectors, true>(block, stack, begin, end);
+  }
 }
 
 // Computes every column of a stack whose tiles have `height` rows, with the widest tiles that fit.

@@ -76,8 +76,8 @@ void Check(const Case& c) {
 
 TEST(Gemm, TakesEveryShapeOfTile) {
   for (const int64_t rows : {0, 1, 2, 3, 4, 5, 6, 7, 13}) {
-    for (const int64_t depth : {0, 1, 4, 7}) {
-      for (const int64_t columns : {0, 1, 7, 8, 9, 16, 17, 33, 50, 64, 65, 275}) {
+    for (const int64_t depth : {0, 1, 4, 7, 19}) {
+      for (const int64_t columns : {0, 1, 4, 5, 7, 8, 9, 16, 17, 24, 25, 33, 50, 64, 65, 275}) {
         Check({.rows = rows, .depth = depth, .columns = columns, .bias = true});
       }
     }
@@ -101,6 +101,23 @@ TEST(Gemm, AppliesEachPartOfTheEpilogue) {
       Check({70, 5, 83, false, (parts & 1) != 0, (parts & 2) != 0, (parts & 4) != 0, activation});
     }
   }
+}
+
+// A narrow panel takes its depth two at a time, and must not multiply by the missing one's zero.
+TEST(Gemm, KeepsAnInfinityAtTheEndOfAnOddDepth) {
+  OnEveryTarget([] {
+    constexpr float kInfinity = std::numeric_limits<float>::infinity();
+    for (const int64_t columns : {3, 8, 16, 24}) {
+      for (const bool in_weights : {false, true}) {
+        const float a[] = {1, 1, in_weights ? 1 : kInfinity};
+        std::vector<float> b(3 * columns, 1), y(columns);
+        if (in_weights) std::fill(b.end() - columns, b.end(), kInfinity);
+        const auto packed = Packed(WeightLayout::Matrices(1, 3, columns, false), b);
+        Gemm(a, 1, 3, packed.data(), 3, columns, {.y = y.data(), .y_stride = columns}, Workers());
+        EXPECT_EQ(y, std::vector<float>(columns, kInfinity));
+      }
+    }
+  });
 }
 
 TEST(Gemm, ClampKeepsNaN) {
