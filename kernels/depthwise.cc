@@ -81,7 +81,7 @@ HWY_INLINE void SlideVector(const Strip& strip, int64_t n, int64_t count) {
           kTested ? strip.x + (start + j * channels) : base + (j - kFirst) % 3 * channels, count);
       FRIEZE_UNROLL for (int i = 0; i < kStripPixels; ++i) {
         const int t = j - i * kStride;
-        if (t >= 0 && t < kTaps) sums[i][0] = hn::MulAdd(x, w[t], sums[i][0]);
+        if (t >= 0 && t < kTaps) Accumulate(sums[i][0], x, w[t]);
       }
     }
     weights += kTaps * width;
@@ -104,7 +104,8 @@ template <int kTaps, int kStride, int kBefore, int kAfter>
 HWY_NOINLINE HWY_FLATTEN void SlideVectors(Strip strip) {
   for (; strip.pixels > 0; Advance<kStride>(strip)) {
     for (int64_t n = 0; n + kLanes <= strip.channels; n += kLanes) {
-      if constexpr (kStride == 2) FetchNextStrip<kTaps>(strip, n);
+      // A ring is in the cache already, and so is most of what its chain writes.
+      if (kStride == 2 && strip.ring_size == 0) FetchNextStrip<kTaps>(strip, n);
       SlideVector<kTaps, kStride, kBefore, kAfter>(strip, n, kLanes);
     }
   }
@@ -207,7 +208,11 @@ void SlideDepthwise(const ConvGeometry& geometry, int64_t channels, const float*
                     const Workers& workers) {
   const ConvAxis &down = geometry.axes[0], &across = geometry.axes[1];
   if (geometry.OutputPixels() == 0 || channels == 0) return;
-  const int64_t grain = kLeastProductsToShare / across.taps / across.output / channels + 1;
+  // The step before mostly leaves each worker's rows in its own cache, so even a small image is
+  // better shared.
+  constexpr int64_t kLeastProducts = kLeastProductsToShare / 3;
+  const int64_t grain =
+      kLeastProducts / std::max<int64_t>(down.taps, 1) / across.taps / across.output / channels + 1;
   workers.ForRanges(geometry.batch * down.output, grain, [&](int64_t begin, int64_t end) {
     HWY_DYNAMIC_DISPATCH(SlideRows)(geometry, channels, x, packed, epilogue, ring, begin, end);
   });

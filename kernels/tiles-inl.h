@@ -43,8 +43,9 @@ HWY_INLINE void StoreUpTo(Vector v, float* to, int64_t count) {
   count >= kLanes ? hn::StoreU(v, kTag, to) : StorePartial(v, kTag, to, count);
 }
 
-// sum += x * w. Left to itself, g++ reorders the products of an unrolled loop and picks forms of
-// the instruction that move the sums from register to register.
+// sum += x * w. Left to itself, g++ reorders the products of an unrolled loop, picks forms of
+// the instruction that move the sums from register to register, and loads an operand once for each
+// product that it is in.
 HWY_INLINE void Accumulate(Vector& sum, Vector x, Vector w) {
 #if HWY_COMPILER_GCC_ACTUAL && HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
   auto raw = sum.raw;  // As an operand, an element of an array would keep the array in memory.
