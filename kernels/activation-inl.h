@@ -40,7 +40,7 @@ HWY_INLINE void WithActivation(D d, const Activation& activation, const Loop& lo
     case Activation::kTanh:
       return loop([&](V x) HWY_ATTR { return Tanh(d, x); });
     case Activation::kSilu:
-      return loop([&](V x) HWY_ATTR { return hn::Mul(x, Sigmoid(d, x)); });
+      return loop([&](V x) HWY_ATTR { return TimesSigmoid(d, x, x); });
     case Activation::kHardSigmoid:
       return loop(hard_sigmoid);
     case Activation::kHardSwish:

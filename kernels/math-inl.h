@@ -39,7 +39,7 @@ inline constexpr float kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High
 // Adding this to a small number rounds it to an integer n, and leaves n + 127 in the low bits.
 inline constexpr float kRounder = 0x1.8p23f + 127;
 
-// 2^n, from n + kRounder, for n in [-126, 127].
+// 2^n, from n + kRounder, for n in [-126, 127]; and infinity for 128.
 template <class D>
 HWY_INLINE hn::Vec<D> PowerOfTwo(D d, hn::Vec<D> rounded) {
   return hn::BitCast(d, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<D>(), rounded)));
@@ -158,12 +158,20 @@ HWY_INLINE hn::Vec<D> Tanh(D d, hn::Vec<D> x) {
   return hn::CopySignToAbs(hn::IfThenElse(hn::Gt(a, hn::Set(d, 9.0f)), one, y), x);
 }
 
-// 1 / (1 + e^-x). What would be subnormal is 0.
+// factor / (1 + e^-x). Below x = -88.4 the denominator is infinite, so a finite factor gives 0.
+template <class D>
+HWY_INLINE hn::Vec<D> TimesSigmoid(D d, hn::Vec<D> factor, hn::Vec<D> x) {
+  // e^-30 is lost beside 1, and 88.5 makes n = 128.
+  const auto power = Clamped(hn::Neg(x), hn::Set(d, -30.0f), hn::Set(d, 88.5f));
+  const auto rounder = hn::Set(d, math::kRounder);
+  const auto rounded = hn::MulAdd(power, hn::Set(d, std::numbers::log2e_v<float>), rounder);
+  const auto mantissa = math::ExpMantissa(d, power, hn::Sub(rounded, rounder));
+  return hn::Div(factor, hn::MulAdd(mantissa, math::PowerOfTwo(d, rounded), hn::Set(d, 1.0f)));
+}
+
 template <class D>
 HWY_INLINE hn::Vec<D> Sigmoid(D d, hn::Vec<D> x) {
-  const auto one = hn::Set(d, 1.0f);
-  const auto e = ExpNonPositive(d, hn::Or(x, hn::SignBit(d)));
-  return hn::Div(hn::IfThenElse(hn::Lt(x, hn::Zero(d)), e, one), hn::Add(one, e));
+  return TimesSigmoid(d, hn::Set(d, 1.0f), x);
 }
 
 // log(1 + e^x). What would be subnormal is 0.
@@ -200,7 +208,7 @@ template <class D>
 HWY_INLINE hn::Vec<D> GeluTanh(D d, hn::Vec<D> x) {
   constexpr float kScale = 2 * std::numbers::sqrt2_v<float> * std::numbers::inv_sqrtpi_v<float>;
   const auto inner = hn::Mul(x, Polynomial(d, hn::Mul(x, x), 0.044715f * kScale, kScale));
-  return hn::Mul(x, Sigmoid(d, inner));
+  return TimesSigmoid(d, x, inner);
 }
 
 }  // namespace frieze::kernels::HWY_NAMESPACE
