@@ -37,7 +37,7 @@ struct Host {
   }
 };
 
-// The node that makes `edge`, if its epilogue is still open.
+// The node that makes `edge`, if it has an epilogue.
 std::optional<Host> HostOf(const Builder& b, Edge edge) {
   const Node* node = b.graph().producer(edge);
   const std::optional<Dims> shape = b.shape(edge);
@@ -56,7 +56,7 @@ std::optional<Host> HostOf(const Builder& b, Edge edge) {
   } else if (const auto* blocks = node->op.As<BlockMatMul>()) {
     host = {*blocks, node->inputs, *shape, rank - 1, node->origin};
   }
-  if (!host || host->activation().kind != Activation::kNone) return std::nullopt;
+  if (!host) return std::nullopt;
   if (host->inputs.size() < kProductInputs) host->inputs.resize(kProductInputs, Edge::kNone);
   return host;
 }
@@ -146,10 +146,24 @@ std::optional<Activation> AsClamp(const Builder& b) {
   return Activation{Activation::kClamp, *low, *high};
 }
 
+// An activation ends an epilogue, but one clamp after another is still a clamp.
+bool AbsorbActivation(Host& host, const Activation& next) {
+  Activation& held = host.activation();
+  if (held.kind == Activation::kNone) {
+    held = next;
+    return true;
+  }
+  if (held.kind != Activation::kClamp || next.kind != Activation::kClamp) return false;
+  held.alpha = std::clamp(held.alpha, next.alpha, next.beta);
+  held.beta = std::clamp(held.beta, next.alpha, next.beta);
+  return true;
+}
+
 // Puts the builder's node into the host that makes its input `position`.
 bool Absorb(Builder& b, Host& host, int position) {
   const Op& op = b.node().op;
   if (const auto* binary = op.As<Binary>()) {
+    if (host.activation().kind != Activation::kNone) return false;
     if (binary->fn == BinaryFn::kPRelu) return position == 0 && AbsorbSlopes(b, host, b.input(1));
     return (position == 0 || binary->fn != BinaryFn::kSub) &&
            AbsorbBinary(b, binary->fn, host, b.input(1 - position));
@@ -157,8 +171,7 @@ bool Absorb(Builder& b, Host& host, int position) {
   std::optional<Activation> activation;
   if (const auto* unary = op.As<Unary>()) activation = AsActivation(*unary);
   if (op.As<Clip>() && position == 0) activation = AsClamp(b);
-  if (activation) host.activation() = *activation;
-  return activation.has_value();
+  return activation && AbsorbActivation(host, *activation);
 }
 
 }  // namespace

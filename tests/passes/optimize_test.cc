@@ -195,6 +195,18 @@ TEST_F(Passes, BiasAndClipGoIntoAMatMul) {
   EXPECT_EQ(Optimised({RandomTensor({3, 4})}), "MatMul");
 }
 
+TEST_F(Passes, OneClampAfterAnotherGoesIntoAMatMul) {
+  const Wire x = Input("f32[N,1]");
+  const auto clip = [&](Wire y, const char* low, const char* high) {
+    return Add(Clip(), {y, Const(low), Const(high)});
+  };
+  const auto times = [&](const char* w) { return Add(MatMul(), {x, Const(w)}); };
+  Output(Relu(clip(times("f32 [[1]]"), "f32 -1", "f32 6")));
+  Output(clip(clip(times("f32 [[2]]"), "f32 0", "f32 1"), "f32 3", "f32 4"));  // They do not meet.
+  Output(Relu(Apply(UnaryFn::kTanh, times("f32 [[3]]"))));
+  EXPECT_EQ(Optimised({"f32 [[-5],[-0.5],[2],[9]]"}), "MatMul MatMul MatMul Relu");
+}
+
 TEST_F(Passes, NearMissesAreNotFused) {
   const Wire x = Input("f32[3,3]");
   Output(Dense(x, 3, 3) * Random({3, 1}));     // Along the rows, and not the channels.
