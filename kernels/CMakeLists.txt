@@ -19,6 +19,8 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
                               COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
 endif()
 target_compile_options(frieze_kernels PRIVATE $<$<CONFIG:Release>:-O3> -fno-math-errno)
+# So that a linker can put the functions of each instruction set together.
+target_compile_options(frieze_kernels PRIVATE -ffunction-sections)
 
 # Eigen's decompositions are rarely run, and take minutes to optimise fully.
 set_source_files_properties(linalg.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
