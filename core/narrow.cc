@@ -24,7 +24,7 @@ double FloatValue(const Minifloat& format, int code) {
                            std::max(exponent, 1) - format.bias - format.mantissa_bits);
 }
 
-double Value(DType dtype, int byte) {
+double Decoded(DType dtype, int byte) {
   if (dtype == DType::kFloat8E8M0) return byte == 0xFF ? kNan : std::ldexp(1.0, byte - 127);
   const int codes = 1 << CodeBits(dtype), code = byte % codes;
   if (!IsNarrowInteger(dtype)) return FloatValue(MinifloatOf(dtype), code);
@@ -56,7 +56,7 @@ const Minifloat& MinifloatOf(DType dtype) {
 
 std::array<double, 256> NarrowValues(DType dtype) {
   std::array<double, 256> values = {};
-  for (int byte = 0; byte < 256; ++byte) values[byte] = Value(dtype, byte);
+  for (int byte = 0; byte < 256; ++byte) values[byte] = Decoded(dtype, byte);
   return values;
 }
 

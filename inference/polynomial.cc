@@ -46,7 +46,7 @@ int CompareFactors(const Term& a, const Term& b) {
   return order;
 }
 
-int Weight(const Dim& dim) { return dim.polynomial() ? dim.polynomial()->weight : 0; }
+int WeightOf(const Dim& dim) { return dim.polynomial() ? dim.polynomial()->weight : 0; }
 
 // The terms with the offset among them, as a term with no factors.
 std::vector<Term> AllTerms(const Dim& dim) {
@@ -114,7 +114,7 @@ Dim MakeAtom(Atom::Kind kind, Dims args) {
     for (const Term& term : Terms(arg))
       atom.symbol = std::min(atom.symbol, term.factors[0]->symbol);
     atom.mentions |= Mentions(arg);
-    atom.weight += Weight(arg);
+    atom.weight += WeightOf(arg);
     atom.hash = Mix(atom.hash, Hash(arg));
   }
   atom.args = std::move(args);

@@ -20,7 +20,7 @@ absl::Status NoModel(const std::filesystem::path& path, const Content& content) 
 }
 
 // The file that holds the graph, if `path` is the folder of a SavedModel; or else `path`.
-std::filesystem::path GraphFile(const std::filesystem::path& path) {
+std::filesystem::path GraphPath(const std::filesystem::path& path) {
   for (const char* name : {"saved_model.pb", "saved_model.pbtxt"}) {
     std::error_code ignored;
     if (!path.empty() && exists(path / name, ignored)) return path / name;
@@ -31,7 +31,7 @@ std::filesystem::path GraphFile(const std::filesystem::path& path) {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const ModelFile>> OpenModel(const std::filesystem::path& path) {
-  const std::filesystem::path graph = GraphFile(path);
+  const std::filesystem::path graph = GraphPath(path);
   if (const std::optional<Content> content = IdentifyByName(graph)) return NoModel(path, *content);
   FRIEZE_ASSIGN(const std::shared_ptr<const File> file, File::Open(graph));
   return OpenModel(file);

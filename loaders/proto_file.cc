@@ -47,7 +47,7 @@ class FileStream final : public pb::io::CopyingInputStream {
 };
 
 // The start of a field on the wire.
-struct Header {
+struct FieldHeader {
   uint32_t tag = 0;
   uint64_t value = 0;  // A varint itself, or else the number of bytes that follow.
 
@@ -60,7 +60,7 @@ void AppendVarint(std::string& out, uint64_t value) {
   out.append(bytes, pb::io::CodedOutputStream::WriteVarint64ToArray(value, bytes));
 }
 
-void AppendHeader(std::string& out, const Header& header) {
+void AppendHeader(std::string& out, const FieldHeader& header) {
   AppendVarint(out, header.tag);
   if (header.type() == kVarint || header.type() == kSized) AppendVarint(out, header.value);
 }
@@ -79,8 +79,8 @@ class Skimmer {
   explicit Skimmer(const File& file) : file_(file), stream_(file), adaptor_(&stream_) {}
 
   // It passes over all of a group, which no schema here has.
-  std::optional<Header> ReadHeader() {
-    Header header = {.tag = in_.ReadTagNoLastTag()};
+  std::optional<FieldHeader> ReadHeader() {
+    FieldHeader header = {.tag = in_.ReadTagNoLastTag()};
     if (header.number() == 0) return std::nullopt;
     if (header.type() == kFixed32 || header.type() == kFixed64) {
       header.value = header.type() == kFixed32 ? 4 : 8;
@@ -93,7 +93,7 @@ class Skimmer {
     return in_.ReadVarint64(&header.value) ? std::optional(header) : std::nullopt;
   }
 
-  bool SkipBody(const Header& header) {
+  bool SkipBody(const FieldHeader& header) {
     if (header.type() == kVarint) return true;
     return header.value <= file_.size() && in_.Skip(static_cast<int>(header.value));
   }
@@ -107,7 +107,7 @@ class Skimmer {
     absl::flat_hash_set<int> seen;  // The singular messages, and kLeftInFile for any payload.
     bool in_pieces = false;
     while (position() < end) {
-      FRIEZE_ASSIGN(const Header header, ReadHeaderWithin(end, depth));
+      FRIEZE_ASSIGN(const FieldHeader header, ReadHeaderWithin(end, depth));
       const pb::FieldDescriptor* field = type.FindFieldByNumber(header.number());
       if (field == nullptr || header.type() == kGroup) {
         if (!SkipBody(header)) return Damaged();
@@ -139,7 +139,7 @@ class Skimmer {
 
  private:
   struct Range {
-    Header header;
+    FieldHeader header;
     int64_t offset;
   };
 
@@ -149,8 +149,8 @@ class Skimmer {
     return InvalidModel(file_.name(), " is damaged near byte ", position());
   }
 
-  absl::StatusOr<Header> ReadHeaderWithin(int64_t end, int depth) {
-    const std::optional<Header> header = ReadHeader();
+  absl::StatusOr<FieldHeader> ReadHeaderWithin(int64_t end, int depth) {
+    const std::optional<FieldHeader> header = ReadHeader();
     const uint64_t body = header && header->type() != kVarint ? header->value : 0;
     if (header && position() <= end && body <= end - position()) return *header;
     if (depth > 0 || (!header && position() < end) || body > std::numeric_limits<int>::max()) {
@@ -161,7 +161,7 @@ class Skimmer {
                         ". Copy or download it again.");
   }
 
-  absl::Status CopyWhole(const Header& header, std::string& out) {
+  absl::Status CopyWhole(const FieldHeader& header, std::string& out) {
     AppendHeader(out, header);
     if (header.type() == kVarint) return absl::OkStatus();
     const size_t start = out.size();
@@ -246,7 +246,7 @@ std::vector<WireField> LeadingFields(const File& file) {
   Skimmer skimmer(file);
   std::vector<WireField> fields;
   while (fields.size() < kEnough) {
-    const std::optional<Header> header = skimmer.ReadHeader();
+    const std::optional<FieldHeader> header = skimmer.ReadHeader();
     if (!header || (header->type() != kVarint && header->type() != kSized)) break;
     fields.push_back({header->number(), header->type() == kVarint});
     if (header->value > std::numeric_limits<int>::max() || !skimmer.SkipBody(*header)) break;

@@ -10,7 +10,7 @@ namespace frieze {
 namespace {
 
 namespace io = google::protobuf::io;
-using Wire = google::protobuf::internal::WireFormatLite;
+using WireFormat = google::protobuf::internal::WireFormatLite;
 
 std::string Varint(uint64_t value) {
   uint8_t bytes[10];
@@ -62,16 +62,16 @@ std::vector<RawField> RawFields(std::string_view message) {
                             static_cast<int>(message.size()));
     const uint32_t tag = in.ReadTag();
     int size = 0;
-    const bool whole = Wire::GetTagWireType(tag) == Wire::WIRETYPE_LENGTH_DELIMITED
+    const bool whole = WireFormat::GetTagWireType(tag) == WireFormat::WIRETYPE_LENGTH_DELIMITED
                            ? in.ReadVarintSizeAsInt(&size) && in.Skip(size)
-                           : Wire::SkipField(&in, tag);
+                           : WireFormat::SkipField(&in, tag);
     if (!whole) {
       fields.push_back({0, message});
       break;
     }
     const size_t end = in.CurrentPosition();
-    fields.push_back(
-        {Wire::GetTagFieldNumber(tag), message.substr(0, end), message.substr(end - size, size)});
+    fields.push_back({WireFormat::GetTagFieldNumber(tag), message.substr(0, end),
+                      message.substr(end - size, size)});
     message.remove_prefix(end);
   }
   return fields;
@@ -94,11 +94,11 @@ std::string Without(std::string_view message, std::initializer_list<int> numbers
 }
 
 std::string VarintField(int number, int64_t value) {
-  return Varint(Wire::MakeTag(number, Wire::WIRETYPE_VARINT)) + Varint(value);
+  return Varint(WireFormat::MakeTag(number, WireFormat::WIRETYPE_VARINT)) + Varint(value);
 }
 
 std::string SizedField(int number, std::string_view body) {
-  std::string field = Varint(Wire::MakeTag(number, Wire::WIRETYPE_LENGTH_DELIMITED));
+  std::string field = Varint(WireFormat::MakeTag(number, WireFormat::WIRETYPE_LENGTH_DELIMITED));
   field += Varint(body.size());
   field += body;
   return field;

@@ -10,7 +10,7 @@
 namespace frieze {
 namespace {
 
-struct Diagonals {
+struct KeptDiagonals {
   int64_t lowest = INT64_MIN;
   int64_t highest = INT64_MAX;
 };
@@ -27,12 +27,12 @@ void BandRules(Solver& s, std::initializer_list<Fact> limits) {
   s.Moves({0});
 }
 
-Kernel BandKernel(DType dtype, std::function<Diagonals(Setup&)> read) {
+Kernel BandKernel(DType dtype, std::function<KeptDiagonals(Setup&)> read) {
   const auto prepare = [dtype, read = std::move(read)](Setup& setup) -> RunnerOr {
     const Shape& shape = setup.input_shape(0);
     const AroundAxis matrices(shape, WrapAxis(-2, shape.size()));
     const int64_t far = matrices.size + matrices.inner;
-    const Diagonals kept = read(setup);
+    const KeptDiagonals kept = read(setup);
     const kernels::Band band = {matrices.outer, matrices.size, matrices.inner,
                                 std::clamp(kept.lowest, -far, far),
                                 std::clamp(kept.highest, -far, far)};
@@ -51,7 +51,7 @@ void Triangle::Rules(Solver& s) const { BandRules(s, {s.optional_input(1)}); }
 KernelOr Triangle::Bind(Binder& b) const {
   return BandKernel(b.input_dtype(0), [*this](Setup& setup) {
     const int64_t diagonal = setup.has_input(1) ? setup.ReadInts(1)[0] : 0;
-    return upper ? Diagonals{.lowest = diagonal} : Diagonals{.highest = diagonal};
+    return upper ? KeptDiagonals{.lowest = diagonal} : KeptDiagonals{.highest = diagonal};
   });
 }
 
@@ -59,7 +59,7 @@ void Band::Rules(Solver& s) const { BandRules(s, {s.input(1), s.input(2)}); }
 
 KernelOr Band::Bind(Binder& b) const {
   return BandKernel(b.input_dtype(0), [](Setup& setup) {
-    Diagonals kept;
+    KeptDiagonals kept;
     if (const int64_t below = setup.ReadInts(1)[0]; below >= 0) kept.lowest = -below;
     if (const int64_t above = setup.ReadInts(2)[0]; above >= 0) kept.highest = above;
     return kept;

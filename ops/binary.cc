@@ -16,12 +16,12 @@ namespace {
 using enum BinaryFn;
 
 // clang-format off
-constexpr std::string_view kNames[] = {
+constexpr std::string_view kBinaryNames[] = {
     "Add", "Sub", "Mul", "Div", "FloorDiv", "TruncateDiv", "FloorMod", "TruncateMod", "Pow",
     "SquaredDifference", "Max", "Min", "PRelu", "Atan2", "NextAfter", "And", "Or", "Xor",
     "ShiftLeft", "ShiftRight", "Equal", "NotEqual", "Less", "LessEqual", "Greater", "GreaterEqual"};
 // clang-format on
-static_assert(std::size(kNames) == static_cast<size_t>(kGreaterEqual) + 1);
+static_assert(std::size(kBinaryNames) == static_cast<size_t>(kGreaterEqual) + 1);
 
 // The function of integers or bools that may be symbolic.
 Dim Follow(BinaryFn fn, DType dtype, const Dim& a, const Dim& b) {
@@ -101,7 +101,7 @@ Kernel RefusingZeroDivisors(Kernel kernel) {
 
 }  // namespace
 
-std::string_view Binary::name() const { return kNames[static_cast<int>(fn)]; }
+std::string_view Binary::name() const { return kBinaryNames[static_cast<int>(fn)]; }
 
 void Binary::Rules(Solver& s) const {
   RequireAtMostInputs(s, 2);

@@ -112,12 +112,12 @@ absl::StatusOr<Equation> Parse(std::string text, const std::vector<Dims>& shapes
   return equation;
 }
 
-struct Term {
+struct Labelled {
   Edge edge;
   Labels labels;
 };
 
-Term Arranged(Builder& b, const Term& x, const Labels& labels) {
+Labelled Arranged(Builder& b, const Labelled& x, const Labels& labels) {
   if (x.labels == labels) return x;
   std::vector<int64_t> order;
   for (const int label : labels) order.push_back(Find(x.labels, label));
@@ -125,7 +125,7 @@ Term Arranged(Builder& b, const Term& x, const Labels& labels) {
 }
 
 // Takes the diagonal of each two axes that share a label.
-Term WithoutRepeats(Builder& b, const Term& x) {
+Labelled WithoutRepeats(Builder& b, const Labelled& x) {
   for (int64_t second = 0; second < std::ssize(x.labels); ++second) {
     const int64_t first = Find(x.labels, x.labels[second]);
     if (first == second) continue;
@@ -145,7 +145,7 @@ Term WithoutRepeats(Builder& b, const Term& x) {
   return x;
 }
 
-Term SummedTo(Builder& b, const Term& x, const Labels& kept) {
+Labelled SummedTo(Builder& b, const Labelled& x, const Labels& kept) {
   std::vector<int64_t> axes;
   for (const int label : Without(x.labels, kept)) axes.push_back(Find(x.labels, label));
   if (axes.empty()) return x;
@@ -153,7 +153,7 @@ Term SummedTo(Builder& b, const Term& x, const Labels& kept) {
 }
 
 // The product of the sizes of some axes, as a vector of one.
-Edge SizeAlong(Builder& b, const Term& x, const Labels& labels) {
+Edge SizeAlong(Builder& b, const Labelled& x, const Labels& labels) {
   Edges sizes;
   for (const int label : labels) {
     const int64_t axis = Find(x.labels, label);
@@ -166,9 +166,9 @@ Edge WithSizes(Builder& b, Edge x, const Edges& sizes) {
   return b.Add(Reshape(), {x, sizes.empty() ? b.AddInts({}) : b.Add(Concat{.axis = 0}, sizes)});
 }
 
-Edge AsMatrices(Builder& b, const Term& x, const Labels& batch, const Labels& rows,
+Edge AsMatrices(Builder& b, const Labelled& x, const Labels& batch, const Labels& rows,
                 const Labels& columns) {
-  const Term arranged = Arranged(b, x, Joined(Joined(batch, rows), columns));
+  const Labelled arranged = Arranged(b, x, Joined(Joined(batch, rows), columns));
   if (rows.size() == 1 && columns.size() == 1) return arranged.edge;
   Edges sizes;
   for (const int label : batch) sizes.push_back(SizeAlong(b, x, {label}));
@@ -178,19 +178,19 @@ Edge AsMatrices(Builder& b, const Term& x, const Labels& batch, const Labels& ro
 }
 
 // Broadcasts `x` along the `inner` axes to the sizes that `other` has there.
-Edge Stretched(Builder& b, const Term& x, const Term& other, const Labels& inner) {
+Edge Stretched(Builder& b, const Labelled& x, const Labelled& other, const Labels& inner) {
   Edges sizes;
   for (const int label : x.labels) sizes.push_back(SizeAlong(b, other, Among({label}, inner)));
   return b.Add(Expand{.two_way = true}, {x.edge, b.Add(Concat{.axis = 0}, sizes)});
 }
 
-bool HasFixedShape(const Builder& b, const Term& x) {
+bool HasFixedShape(const Builder& b, const Labelled& x) {
   const std::optional<Dims> shape = b.shape(x.edge);
   return shape && Constants(*shape).has_value();
 }
 
 // Multiplies two terms, and sums over the labels that are not `kept`.
-Term Contract(Builder& b, Term left, Term right, const Labels& kept) {
+Labelled Contract(Builder& b, Labelled left, Labelled right, const Labels& kept) {
   left = SummedTo(b, left, Joined(kept, right.labels));
   right = SummedTo(b, right, Joined(kept, left.labels));
   // The product's last axis is the right term's, so this saves transposing it.
@@ -209,8 +209,8 @@ Term Contract(Builder& b, Term left, Term right, const Labels& kept) {
   }
   const Edge x = AsMatrices(b, left, batch, rows, inner);
   const Edge y = AsMatrices(b, right, batch, turned ? columns : inner, turned ? inner : columns);
-  Term product = {b.Add(MatMul{.transpose_b = turned}, {x, y}),
-                  Joined(Joined(batch, rows), columns)};
+  Labelled product = {b.Add(MatMul{.transpose_b = turned}, {x, y}),
+                      Joined(Joined(batch, rows), columns)};
   if (rows.size() == 1 && columns.size() == 1) return product;
   Edges sizes;
   for (const int label : batch) sizes.push_back(SizeAlong(b, product, {label}));
@@ -281,7 +281,7 @@ EdgesOr Einsum::Lower(Builder& b) const {
   }
   FRIEZE_ASSIGN(Equation parsed, Parse(equation, shapes));
   DetachBroadcastAxes(shapes, parsed);
-  Term result = WithoutRepeats(b, {b.input(0), parsed.inputs[0]});
+  Labelled result = WithoutRepeats(b, {b.input(0), parsed.inputs[0]});
   for (size_t i = 1; i < shapes.size(); ++i) {
     Labels later;
     for (size_t j = i + 1; j < shapes.size(); ++j) {

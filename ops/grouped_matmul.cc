@@ -15,7 +15,7 @@
 namespace frieze {
 namespace {
 
-constexpr int kWeights = 1, kPicks = 2, kBias = 3;
+constexpr int kWeights = 1, kPicks = 2, kBiases = 3;
 
 absl::Status Multiply(kernels::MatMulShape shape, const float* x, const float* weights,
                       const float* bias, float* y, const Workers& workers) {
@@ -55,7 +55,8 @@ RunnerOr Prepare(bool transpose_b, Setup& setup) {
       for (rows = 0; first + rows < picks && groups[order[first + rows]] == group; ++rows) {
         std::copy_n(call.in<T>(0) + order[first + rows] / each * depth, depth, x + rows * depth);
       }
-      const T* const bias = call.has_input(kBias) ? call.in<T>(kBias) + group * columns : nullptr;
+      const T* const bias =
+          call.has_input(kBiases) ? call.in<T>(kBiases) + group * columns : nullptr;
       status = Multiply({Shape{rows, depth}, weights.last(2), false, transpose_b}, x,
                         call.in<T>(kWeights) + group * depth * columns, bias, y, call.workers());
       for (int64_t i = 0; i < rows; ++i) {
@@ -70,7 +71,7 @@ RunnerOr Prepare(bool transpose_b, Setup& setup) {
 
 void GroupedMatMul::Rules(Solver& s) const {
   const Fact x = s.input(0), weights = s.input(kWeights), picks = s.input(kPicks);
-  const Fact bias = s.optional_input(kBias), y = s.output(0);
+  const Fact bias = s.optional_input(kBiases), y = s.output(0);
   s.Require(x.dtype(), IsFloat, "floats");
   s.Require(picks.dtype(), IsInteger, "integer indices");
   for (const Fact each : {weights, bias, y}) s.Equal(each.dtype(), x.dtype());

@@ -43,8 +43,8 @@ std::vector<Dims> ResultShapes(const MatrixFunction& function, const Dim& m, con
 }
 
 // One operand as a stack of matrices, each of which passes through float64 in the scratch.
-struct Stack {
-  Stack(DType dtype, Ints shape, size_t own_rank, kernels::Loop cast)
+struct MatrixStack {
+  MatrixStack(DType dtype, Ints shape, size_t own_rank, kernels::Loop cast)
       : batch(shape.begin(), shape.end() - static_cast<int>(own_rank)),
         rows(own_rank == 2 ? shape[shape.size() - 2] : 1),
         columns(own_rank > 0 ? shape.back() : 1),
@@ -76,7 +76,7 @@ struct Stack {
   kernels::Loop convert;
 };
 
-kernels::MatrixViews PlaceViews(const std::vector<Stack>& stacks, double*& scratch) {
+kernels::MatrixViews PlaceViews(const std::vector<MatrixStack>& stacks, double*& scratch) {
   kernels::MatrixViews views = {};
   for (size_t i = 0; i < stacks.size(); ++i) {
     views[i] = {scratch, stacks[i].rows, stacks[i].columns};
@@ -87,7 +87,7 @@ kernels::MatrixViews PlaceViews(const std::vector<Stack>& stacks, double*& scrat
 
 RunnerOr Prepare(const MatrixFunction& function, const std::vector<DType>& input_dtypes,
                  const std::vector<DType>& output_dtypes, Setup& setup) {
-  std::vector<Stack> inputs, outputs;
+  std::vector<MatrixStack> inputs, outputs;
   int64_t scratch = 0;
   for (int i = 0; i < std::ssize(input_dtypes); ++i) {
     FRIEZE_ASSIGN(kernels::Loop cast, kernels::CastLoop(input_dtypes[i], DType::kFloat64));

@@ -17,7 +17,7 @@ Dims BatchOf(const Dims& shape) {
   return {shape.begin(), shape.end() - std::min<int>(2, static_cast<int>(shape.size()))};
 }
 
-absl::StatusOr<kernels::MatMulShape> ShapeOf(const MatMul& op, const Setup& setup) {
+absl::StatusOr<kernels::MatMulShape> ProductShape(const MatMul& op, const Setup& setup) {
   FRIEZE_TRY(CheckPairsFit(setup));
   return kernels::MatMulShape(setup.input_shape(0), setup.input_shape(1), op.transpose_a,
                               op.transpose_b);
@@ -29,7 +29,7 @@ KernelOr BindFloat(const MatMul& op, Binder& b) {
     FRIEZE_ASSIGN(packed, PackedMatrix::Of(b, kWeightsInput, op.transpose_b));
   }
   const auto prepare = [op, packed](Setup& setup) -> RunnerOr {
-    FRIEZE_ASSIGN(kernels::MatMulShape shape, ShapeOf(op, setup));
+    FRIEZE_ASSIGN(kernels::MatMulShape shape, ProductShape(op, setup));
     const int64_t columns = shape.b.columns;
     kernels::MatMulPlan plan(std::move(shape), packed ? packed->form() : kernels::RightForm::kPlain,
                              setup.workers());
@@ -81,7 +81,7 @@ KernelOr MatMul::Bind(Binder& b) const {
   if (b.input_dtype(0) == DType::kFloat32) return BindFloat(*this, b);
   FRIEZE_ASSIGN(const kernels::PlainProduct product, BindPlainProduct(b, activation));
   return Kernel{.prepare = [op = *this, product](Setup& setup) -> RunnerOr {
-    FRIEZE_ASSIGN(const kernels::MatMulShape shape, ShapeOf(op, setup));
+    FRIEZE_ASSIGN(const kernels::MatMulShape shape, ProductShape(op, setup));
     return [product, shape](const Call& call) {
       product.MatMul(shape, BuffersOf(call), call.workers());
       return absl::OkStatus();

@@ -12,11 +12,11 @@ namespace frieze {
 namespace {
 
 // Compares a[i] with b[j]. A NaN is above any number, and two of them are unordered.
-using Compare = std::partial_ordering (*)(const void* a, int64_t i, const void* b, int64_t j);
+using Comparer = std::partial_ordering (*)(const void* a, int64_t i, const void* b, int64_t j);
 
-absl::StatusOr<Compare> FindCompare(DType dtype) {
+absl::StatusOr<Comparer> FindComparer(DType dtype) {
   return Dispatch(
-      kNumbers + Types<bool, std::string>(), dtype, []<class T>() -> absl::StatusOr<Compare> {
+      kNumbers + Types<bool, std::string>(), dtype, []<class T>() -> absl::StatusOr<Comparer> {
         return +[](const void* a, int64_t i, const void* b, int64_t j) -> std::partial_ordering {
           const T& x = static_cast<const T*>(a)[i];
           const T& y = static_cast<const T*>(b)[j];
@@ -30,7 +30,7 @@ absl::StatusOr<Compare> FindCompare(DType dtype) {
 }
 
 // Compares slices in row-major order. Those that differ only in holding NaNs are unordered.
-std::partial_ordering CompareSlices(Compare compare, const void* x, const AroundAxis& around,
+std::partial_ordering CompareSlices(Comparer compare, const void* x, const AroundAxis& around,
                                     int64_t a, int64_t b) {
   std::partial_ordering tie = std::partial_ordering::equivalent;
   for (int64_t outer = 0; outer < around.outer && around.inner > 0; ++outer) {
@@ -44,7 +44,7 @@ std::partial_ordering CompareSlices(Compare compare, const void* x, const Around
   return tie;
 }
 
-absl::Status FindDistinct(const Call& call, Compare compare, const AroundAxis& around,
+absl::Status FindDistinct(const Call& call, Comparer compare, const AroundAxis& around,
                           bool sorted) {
   const auto compare_slices = [&](int64_t a, int64_t b) {
     return CompareSlices(compare, call.in<void>(0), around, a, b);
@@ -102,7 +102,7 @@ void Distinct::Rules(Solver& s) const {
 }
 
 KernelOr Distinct::Bind(Binder& b) const {
-  FRIEZE_ASSIGN(const Compare compare, FindCompare(b.input_dtype(0)));
+  FRIEZE_ASSIGN(const Comparer compare, FindComparer(b.input_dtype(0)));
   const auto prepare = [compare, *this](Setup& setup) -> RunnerOr {
     const Shape& shape = setup.input_shape(0);
     const std::vector<int64_t> axes = setup.ReadInts(1);
@@ -124,7 +124,7 @@ void SearchSorted::Rules(Solver& s) const {
 }
 
 KernelOr SearchSorted::Bind(Binder& b) const {
-  FRIEZE_ASSIGN(const Compare compare, FindCompare(b.input_dtype(0)));
+  FRIEZE_ASSIGN(const Comparer compare, FindComparer(b.input_dtype(0)));
   return Kernel::Running([compare, *this](const Call& call) {
     const int64_t length = call.input_shape(0)[1], columns = call.input_shape(1)[1];
     const void* values = call.in<void>(1);

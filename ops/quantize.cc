@@ -59,7 +59,7 @@ void GranularityRules(Solver& s, const Granularity& g) {
 }
 
 // Input `i`, in a shape that broadcasts against input 0.
-Wire Spread(Builder& b, const Granularity& g, int i) {
+Wire Broadcastable(Builder& b, const Granularity& g, int i) {
   const Edge x = b.input(0), values = b.input(i);
   if (b.rank(values) == 0) return {&b, values};
   if (IsSingle(b, values)) return {&b, b.Add(Reshape(), {values, b.AddInts({})})};
@@ -84,8 +84,8 @@ bool HasByteKernel(const Builder& b, Edge floats, Edge bytes) {
 
 Edges ByteInputs(Builder& b, DType dtype) {
   const Edge zero = b.input(2) == Edge::kNone ? b.AddConstant(IntegerTensor(dtype, Shape{0}, {}))
-                                              : Spread(b, {}, 2);
-  return {b.input(0), Spread(b, {}, 1), zero};
+                                              : Broadcastable(b, {}, 2);
+  return {b.input(0), Broadcastable(b, {}, 1), zero};
 }
 
 // Nothing for a float.
@@ -173,10 +173,11 @@ EdgesOr Quantize::Lower(Builder& b) const {
   const DType wide =
       BitWidth(result) > 16 || division == DType::kFloat64 ? DType::kFloat64 : DType::kFloat32;
   Wire q =
-      As(b, wide, As(b, division, {&b, b.input(0)}) / As(b, division, Spread(b, granularity, 1)));
+      As(b, wide,
+         As(b, division, {&b, b.input(0)}) / As(b, division, Broadcastable(b, granularity, 1)));
   const auto range = IntegerRange(result);
   if (range) q = Apply(UnaryFn::kRound, q);
-  if (b.input(2) != Edge::kNone) q = q + CastTo(wide, Spread(b, granularity, 2));
+  if (b.input(2) != Edge::kNone) q = q + CastTo(wide, Broadcastable(b, granularity, 2));
   if (range) q = Min(Max(q, range->first), range->second);
   return Edges{b.Add(Cast{result, {.saturate = saturate}}, {q})};
 }
@@ -197,8 +198,8 @@ EdgesOr Dequantize::Lower(Builder& b) const {
   const DType result = *b.dtype(b.output(0));
   const DType wide = result == DType::kFloat64 ? result : DType::kFloat32;
   Wire x = As(b, wide, {&b, b.input(0)});
-  if (b.input(2) != Edge::kNone) x = x - As(b, wide, Spread(b, granularity, 2));
-  return Edges{As(b, result, x * As(b, wide, Spread(b, granularity, 1)))};
+  if (b.input(2) != Edge::kNone) x = x - As(b, wide, Broadcastable(b, granularity, 2));
+  return Edges{As(b, result, x * As(b, wide, Broadcastable(b, granularity, 1)))};
 }
 
 void QuantizeBytes::Rules(Solver& s) const { ByteRules(s, s.input(0), s.output(0)); }

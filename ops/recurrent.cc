@@ -12,10 +12,10 @@ namespace {
 
 using kernels::GateWeights;
 
-enum Input : uint8_t { kX, kW, kR, kBias, kLengths, kFirstH, kFirstC, kPeepholes };
+enum Input : uint8_t { kX, kW, kR, kB, kLengths, kFirstH, kFirstC, kPeepholes };
 
 // W and R, packed. One that is not a float32 constant is null.
-using Packed = std::array<std::shared_ptr<const float>, 2>;
+using PackedGates = std::array<std::shared_ptr<const float>, 2>;
 
 GateWeights LayoutOf(const RecurrentCell& cell, int input, const Shape& shape) {
   const int64_t hidden = shape[1] / cell.gates();
@@ -51,7 +51,7 @@ absl::Status CheckLengths(const int32_t* lengths, const kernels::RecurrentSizes&
 }
 
 template <class T>
-RunnerOr Prepare(const RecurrentCell& cell, const Packed& packed, Setup& setup) {
+RunnerOr Prepare(const RecurrentCell& cell, const PackedGates& packed, Setup& setup) {
   constexpr bool kPacks = std::is_same_v<T, float>;
   const Shape& x = setup.input_shape(kX);
   const kernels::RecurrentSizes sizes = {.steps = x[cell.batch_first ? 1 : 0],
@@ -85,7 +85,7 @@ RunnerOr Prepare(const RecurrentCell& cell, const Packed& packed, Setup& setup) 
     plan.Run({.x = call.in<T>(kX),
               .w = weights(0),
               .r = weights(1),
-              .bias = call.in<T>(kBias),
+              .bias = call.in<T>(kB),
               .lengths = call.in<int32_t>(kLengths),
               .first_h = call.in<T>(kFirstH),
               .first_c = call.in<T>(kFirstC),
@@ -108,7 +108,7 @@ std::string_view Recurrent::name() const {
 void Recurrent::Rules(Solver& s) const {
   const Fact x = s.input(kX), w = s.input(kW), r = s.input(kR);
   s.Require(x.dtype(), IsFloat, "floats");
-  for (const int i : {kW, kR, kBias, kFirstH, kFirstC, kPeepholes}) {
+  for (const int i : {kW, kR, kB, kFirstH, kFirstC, kPeepholes}) {
     s.Equal(x.dtype(), s.optional_input(i).dtype());
   }
   s.Equal(s.optional_input(kLengths).dtype(), DType::kInt32);
@@ -122,7 +122,7 @@ void Recurrent::Rules(Solver& s) const {
   s.Equal(w.dim(2), x.dim(2), "input weights as deep as its input");
   s.Equal(w.shape(), Dims{directions, width, x.dim(2)});
   s.Equal(r.shape(), Dims{directions, width, size});
-  s.Equal(s.optional_input(kBias).shape(), Dims{directions, width * 2});
+  s.Equal(s.optional_input(kB).shape(), Dims{directions, width * 2});
   s.Equal(s.optional_input(kLengths).shape(), Dims{batch});
   s.Equal(s.optional_input(kFirstH).shape(), state);
   s.Equal(s.optional_input(kFirstC).shape(), state);
@@ -137,7 +137,7 @@ void Recurrent::Rules(Solver& s) const {
 }
 
 KernelOr Recurrent::Bind(Binder& b) const {
-  Packed packed;
+  PackedGates packed;
   for (const int i : {0, 1}) {
     FRIEZE_ASSIGN(packed[i], PackIfConstant(cell, kW + i, b));
   }

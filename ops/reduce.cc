@@ -51,7 +51,7 @@ void DropAxes(Solver& s, const Dim& count) {
   s.Equal(x.rank(), y.rank() + count);
 }
 
-Dim Combine(Reducer reducer, const Dim& a, const Dim& b) {
+Dim ReducePair(Reducer reducer, const Dim& a, const Dim& b) {
   switch (reducer) {
     case Reducer::kSum:
       return a + b;
@@ -78,7 +78,7 @@ Dims FoldElements(Reducer reducer, Dims elements, Shape shape, const std::vector
       const int64_t first = i / around.inner * around.size * around.inner + i % around.inner;
       Dim& total = totals.emplace_back(elements[first]);
       for (int64_t j = 1; j < around.size; ++j) {
-        total = Combine(reducer, total, elements[first + j * around.inner]);
+        total = ReducePair(reducer, total, elements[first + j * around.inner]);
       }
     }
     elements = std::move(totals);

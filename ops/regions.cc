@@ -16,14 +16,14 @@ constexpr double kFarthestEdge = 1 << 24;
 constexpr int64_t kMostSamples = 1024;
 
 template <class T>
-struct Tap {
+struct BinTap {
   int64_t pixel;
   T weight;
 };
 
 // The pixels that each bin reads along one axis. A bin's pixels are all the pairs of those.
 template <class T>
-using Bins = std::vector<std::vector<Tap<T>>>;
+using Bins = std::vector<std::vector<BinTap<T>>>;
 
 template <class T>
 void FindBins(const RoiAlign& op, T from, T to, int64_t size, Bins<T>& bins) {
@@ -33,12 +33,12 @@ void FindBins(const RoiAlign& op, T from, T to, int64_t size, Bins<T>& bins) {
   const T width = length / static_cast<T>(bins.size());
   const T count = op.samples > 0 ? static_cast<T>(op.samples) : std::ceil(width);
   for (size_t bin = 0; bin < bins.size(); ++bin) {
-    std::vector<Tap<T>>& taps = bins[bin];
+    std::vector<BinTap<T>>& taps = bins[bin];
     const auto add = [&](int64_t pixel, T weight) {
       if (op.max) return taps.push_back({pixel, weight});
       // Samples come in order, so a pixel that is met again is one of the last two.
       for (size_t back = 1; back <= std::min<size_t>(2, taps.size()); ++back) {
-        if (Tap<T>& tap = taps[taps.size() - back]; tap.pixel == pixel) {
+        if (BinTap<T>& tap = taps[taps.size() - back]; tap.pixel == pixel) {
           tap.weight += weight / count;
           return;
         }
@@ -84,13 +84,13 @@ int64_t SpareTaps(const MaxRoiPool& /*op*/) { return 2; }
 // Pools one channel, and returns the end of what it wrote.
 template <bool kMax, class T>
 T* PoolBins(const T* x, int64_t width, const Bins<T>& rows, const Bins<T>& columns, T* y) {
-  for (const std::vector<Tap<T>>& down : rows) {
-    for (const std::vector<Tap<T>>& across : columns) {
+  for (const std::vector<BinTap<T>>& down : rows) {
+    for (const std::vector<BinTap<T>>& across : columns) {
       T total = kMax && !down.empty() && !across.empty() ? -std::numeric_limits<T>::infinity() : 0;
-      for (const Tap<T>& row : down) {
+      for (const BinTap<T>& row : down) {
         const T* line = x + row.pixel * width;
         T sum = 0;
-        for (const Tap<T>& column : across) {
+        for (const BinTap<T>& column : across) {
           if constexpr (kMax) {
             const T term = row.weight * column.weight * line[column.pixel];
             if (term > total || std::isnan(term)) total = term;
@@ -125,7 +125,7 @@ absl::Status PoolBoxes(const RoiOp& op, bool max, const Call& call) {
       }
     }
   }
-  const size_t bin_bytes = sizeof(std::vector<Tap<T>>) + SpareTaps(op) * sizeof(Tap<T>);
+  const size_t bin_bytes = sizeof(std::vector<BinTap<T>>) + SpareTaps(op) * sizeof(BinTap<T>);
   const int64_t workers = std::min<int64_t>(boxes, call.workers().count());
   Charge charge;
   FRIEZE_TRY(ChargeForTable(op.rows + op.columns, workers * bin_bytes, charge));
@@ -133,7 +133,7 @@ absl::Status PoolBoxes(const RoiOp& op, bool max, const Call& call) {
     Bins<T> rows(op.rows), columns(op.columns);
     for (; box < end; ++box) {
       for (Bins<T>* bins : {&rows, &columns}) {
-        for (std::vector<Tap<T>>& taps : *bins) taps.clear();
+        for (std::vector<BinTap<T>>& taps : *bins) taps.clear();
       }
       const T* edges = edges_of(box);
       FindBins(op, edges[0], edges[2], in[3], columns);

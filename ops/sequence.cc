@@ -33,7 +33,7 @@ Dim LengthIn(Solver& s, Fact input) {
 }
 
 // What the pattern in input `i` promises.
-std::optional<Dims> Pattern(Solver& s, int i) {
+std::optional<Dims> PromisedShape(Solver& s, int i) {
   const Fact pattern = s.optional_input(i);
   s.Require(pattern.dtype(), IsInteger, "integer sizes for its items");
   std::optional<Dims> promised;
@@ -93,7 +93,7 @@ void RequirePosition(Solver& s, const Dim& position, const Dim& first, const Dim
 void MakeSequence::Rules(Solver& s) const {
   s.Assign(0, {.kind = ValueKind::kSequence,
                .dtype = dtype,
-               .shape = Pattern(s, 1),
+               .shape = PromisedShape(s, 1),
                .length = LengthIn(s, s.optional_input(0)),
                .vacant = true});
 }
@@ -104,7 +104,7 @@ void SplitToSequence::Rules(Solver& s) const {
   s.Given(sizes.rank(), [&](int rank) {
     s.Require(rank <= 1, "needs one size or a vector of them, but gets rank ", rank);
   });
-  Pattern(s, 2);
+  PromisedShape(s, 2);
   Summary pieces = {.kind = ValueKind::kSequence, .dtype = s.Summarize(0).dtype};
   s.Given(x.shape(), [&](Dims shape) {
     const std::optional<int> along = s.Axis(axis, static_cast<int>(shape.size()));
@@ -137,7 +137,7 @@ void SequencePattern::Rules(Solver& s) const {
 
 void SequenceAt::Rules(Solver& s) const {
   const Dim position = OneInteger(s, s.input(1), "position");
-  const std::optional<Dims> pattern = Pattern(s, 2);
+  const std::optional<Dims> pattern = PromisedShape(s, 2);
   if (const Summary whole = s.Summarize(0); passes_tensors && whole.kind == ValueKind::kTensor) {
     return s.Assign(0, whole);
   }
@@ -158,7 +158,7 @@ void JoinSequence::Rules(Solver& s) const {
   const Dim count = positions.present() ? positions.size() : sequence.length;
   s.Assign(1, {ValueKind::kTensor, DType::kInt64, Dims{count}});
 
-  std::optional<Dims> pattern = Pattern(s, 2);
+  std::optional<Dims> pattern = PromisedShape(s, 2);
   if (pattern && !new_axis) {
     const std::optional<int> along = s.Axis(axis, static_cast<int>(pattern->size()));
     if (along) (*pattern)[*along] = Dim::Unknown();

@@ -47,7 +47,7 @@ absl::StatusOr<int64_t> Position(int64_t position, int64_t length, bool negative
   return position < 0 ? position + length : position;
 }
 
-absl::Status Resize(std::vector<Value>& items, int64_t length) {
+absl::Status SetLength(std::vector<Value>& items, int64_t length) {
   if (length < 0) return InvalidInput("gets the length ", length);
   FRIEZE_TRY(CheckTableFits(length, 2 * sizeof(Value)));  // A growing vector may double.
   items.resize(length, Value::None());
@@ -137,7 +137,7 @@ absl::StatusOr<Tensor> Admit(const Value& sequence, const Tensor& item) {
 absl::Status Write(Value& sequence, int64_t position, const Value& item, bool grows) {
   std::vector<Value>& items = ValueAccess::mutable_items(sequence);
   if (grows && position >= std::ssize(items)) {
-    FRIEZE_TRY(Resize(items, std::min(position, INT64_MAX - 1) + 1));
+    FRIEZE_TRY(SetLength(items, std::min(position, INT64_MAX - 1) + 1));
   }
   FRIEZE_TRY(Position(position, std::ssize(items), /*negative=*/false).status());
   FRIEZE_TRY(CheckItem(item, ValueAccess::tensor(item).dtype()));
@@ -178,7 +178,7 @@ absl::Status RunSplit(const SplitToSequence& op, const Call& call) {
   FRIEZE_ASSIGN(const std::vector<int64_t> sizes, PieceSizes(call, around.size));
   Value sequence = NewSequence(PatternIn(call, 2));
   std::vector<Value>& items = ValueAccess::mutable_items(sequence);
-  FRIEZE_TRY(Resize(items, std::ssize(sizes)));
+  FRIEZE_TRY(SetLength(items, std::ssize(sizes)));
 
   // The pieces lie end to end in one allocation, which they share.
   FRIEZE_ASSIGN(Tensor store, AllocateTensor(x.dtype(), x.shape()));
@@ -268,8 +268,8 @@ absl::Status RunJoin(const JoinSequence& op, DType dtype, const Call& call) {
 KernelOr MakeSequence::Bind(Binder& /*b*/) const {
   return Making([](const Call& call) {
     Value sequence = NewSequence(PatternIn(call, 1));
-    FRIEZE_TRY(
-        Resize(ValueAccess::mutable_items(sequence), call.has_input(0) ? IntegerIn(call, 0) : 0));
+    FRIEZE_TRY(SetLength(ValueAccess::mutable_items(sequence),
+                         call.has_input(0) ? IntegerIn(call, 0) : 0));
     call.Give(0, std::move(sequence));
     return absl::OkStatus();
   });
@@ -359,7 +359,7 @@ KernelOr SequenceErase::Bind(Binder& /*b*/) const {
 
 KernelOr SequenceResize::Bind(Binder& /*b*/) const {
   return Changing([](const Call& call, Value& sequence) {
-    return Resize(ValueAccess::mutable_items(sequence), IntegerIn(call, 1));
+    return SetLength(ValueAccess::mutable_items(sequence), IntegerIn(call, 1));
   });
 }
 

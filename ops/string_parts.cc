@@ -66,8 +66,8 @@ void SplitAtWhiteSpace(std::string_view text, int64_t most_splits, std::vector<S
   }
 }
 
-void Split(const StringSplit& op, std::string_view text, std::string_view separator,
-           std::vector<String>& parts) {
+void SplitText(const StringSplit& op, std::string_view text, std::string_view separator,
+               std::vector<String>& parts) {
   if (op.any_byte && (separator.empty() || text.empty())) {
     for (const char byte : text) parts.emplace_back(1, byte);
     return;
@@ -266,7 +266,7 @@ KernelOr StringSplit::Bind(Binder& /*b*/) const {
     int64_t widest = 0;
     for (int64_t row = 0; row < rows; ++row) {
       const int64_t before = std::ssize(parts);
-      Split(*this, call.in<String>(0)[row], *call.in<String>(1), parts);
+      SplitText(*this, call.in<String>(0)[row], *call.in<String>(1), parts);
       const int64_t width = std::ssize(parts) - before;
       for (int64_t i = 0; i < width; ++i) indices.insert(indices.end(), {row, i});
       widest = std::max(widest, width);
@@ -296,7 +296,7 @@ KernelOr SplitToRows::Bind(Binder& /*b*/) const {
         SplitAtWhiteSpace(text, most_splits, row);
         std::erase(row, "");
       } else {
-        Split({.most_splits = most_splits}, text, separator, row);
+        SplitText({.most_splits = most_splits}, text, separator, row);
       }
       counts.push_back(std::ssize(row));
     }

@@ -10,20 +10,20 @@
 namespace frieze {
 namespace {
 
-struct Box {
+struct BoundingBox {
   float top, left, bottom, right;
 
   float area() const { return (bottom - top) * (right - left); }
 };
 
-Box ReadBox(const float* p, BoxForm form) {
+BoundingBox ReadBox(const float* p, BoxForm form) {
   if (form == BoxForm::kCentered) {
     return {p[0] - p[2] / 2, p[1] - p[3] / 2, p[0] + p[2] / 2, p[1] + p[3] / 2};
   }
   return {std::min(p[0], p[2]), std::min(p[1], p[3]), std::max(p[0], p[2]), std::max(p[1], p[3])};
 }
 
-float IntersectionOverUnion(const Box& a, const Box& b) {
+float IntersectionOverUnion(const BoundingBox& a, const BoundingBox& b) {
   const float height = std::min(a.bottom, b.bottom) - std::max(a.top, b.top);
   const float width = std::min(a.right, b.right) - std::max(a.left, b.left);
   if (height <= 0 || width <= 0 || a.area() <= 0 || b.area() <= 0) return 0;
@@ -31,7 +31,7 @@ float IntersectionOverUnion(const Box& a, const Box& b) {
 }
 
 // The boxes of one class in one picture.
-struct Group {
+struct BoxGroup {
   int64_t id;
   int64_t count;
   BoxForm form;
@@ -69,7 +69,7 @@ bool Worse(const Pick& a, const Pick& b) {
 }
 
 // Appends the boxes that stay to `kept`, best first.
-void Thin(const Group& group, const Limits& limits, std::vector<Pick>& heap,
+void Thin(const BoxGroup& group, const Limits& limits, std::vector<Pick>& heap,
           std::vector<Pick>& kept) {
   const size_t first = kept.size();
   heap.clear();

@@ -35,7 +35,7 @@ struct Hashed {
   absl::flat_hash_map<std::string_view, std::string_view> values = {};
 };
 
-absl::StatusOr<Hashed> Hash(const Tensor& table) {
+absl::StatusOr<Hashed> HashKeys(const Tensor& table) {
   Hashed hashed;
   FRIEZE_ASSIGN(hashed.table, Owned(table));
   for (const std::string_view entry : EntriesOf(hashed.table)) {
@@ -100,7 +100,7 @@ void FindInTable::Rules(Solver& s) const {
 KernelOr FindInTable::Bind(Binder& b) const {
   std::shared_ptr<const Hashed> hashed;
   if (b.constant(0) != nullptr) {
-    FRIEZE_ASSIGN(hashed, b.Pack<Hashed>(0, "hashed table", Hash));
+    FRIEZE_ASSIGN(hashed, b.Pack<Hashed>(0, "hashed table", HashKeys));
   }
   return Kernel::Running([hashed, heading = std::string()](const Call& call) mutable {
     const auto find = [&](std::string_view key) -> std::optional<std::string_view> {

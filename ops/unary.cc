@@ -12,14 +12,14 @@ namespace {
 using enum UnaryFn;
 
 // clang-format off
-constexpr std::string_view kNames[] = {
+constexpr std::string_view kUnaryNames[] = {
     "Abs", "Neg", "Sign", "Square", "Floor", "Ceil", "Round", "Relu", "Relu6", "Not",
     "PopulationCount", "Reciprocal", "Sqrt", "Rsqrt", "Exp", "Expm1", "Log", "Log1p", "Sin", "Cos",
     "Tan", "Asin", "Acos", "Atan", "Sinh", "Cosh", "Tanh", "Asinh", "Acosh", "Atanh", "Erf",
     "Erfc", "Lgamma", "LeakyRelu", "Elu", "Sigmoid", "Silu", "HardSigmoid", "HardSwish", "Gelu",
     "GeluTanh", "Softplus", "Softsign", "Mish", "IsNan", "IsInf", "IsFinite"};
 // clang-format on
-static_assert(std::size(kNames) == static_cast<size_t>(kIsFinite) + 1);
+static_assert(std::size(kUnaryNames) == static_cast<size_t>(kIsFinite) + 1);
 
 // The function of an integer or bool that may be symbolic.
 Dim Follow(UnaryFn fn, DType dtype, const Dim& x) {
@@ -40,7 +40,7 @@ Dim Follow(UnaryFn fn, DType dtype, const Dim& x) {
 
 }  // namespace
 
-std::string_view Unary::name() const { return kNames[static_cast<int>(fn)]; }
+std::string_view Unary::name() const { return kUnaryNames[static_cast<int>(fn)]; }
 
 void Unary::Rules(Solver& s) const {
   RequireAtMostInputs(s, 1);

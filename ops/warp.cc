@@ -39,14 +39,14 @@ void ForRows(const Call& call, const F& row) {
 }
 
 // The two pixels on one axis that a sample of a crop lies between.
-struct Between {
+struct Neighbours {
   int64_t low, high;
   float fraction;
 };
 
 // Sample `i` of `count`, from `from` to `to`; or nothing, if it is outside.
-std::optional<Between> Locate(float from, float to, int64_t i, int64_t count, int64_t size,
-                              bool nearest) {
+std::optional<Neighbours> Locate(float from, float to, int64_t i, int64_t count, int64_t size,
+                                 bool nearest) {
   const auto last = static_cast<float>(size - 1);
   const float at = count > 1 ? from * last + static_cast<float>(i) * ((to - from) * last /
                                                                       static_cast<float>(count - 1))
@@ -54,7 +54,7 @@ std::optional<Between> Locate(float from, float to, int64_t i, int64_t count, in
   if (!(at >= 0 && at <= last)) return std::nullopt;
   const int64_t low = std::min(static_cast<int64_t>(nearest ? std::round(at) : at), size - 1);
   const float fraction = at - static_cast<float>(low);
-  return Between{low, std::min(low + (fraction > 0), size - 1), fraction};
+  return Neighbours{low, std::min(low + (fraction > 0), size - 1), fraction};
 }
 
 void CropRow(const CropAndResize& op, const Call& call, int64_t crop, int64_t y, float* out) {
@@ -63,9 +63,9 @@ void CropRow(const CropAndResize& op, const Call& call, int64_t crop, int64_t y,
   const float* box = call.in<float>(1) + 4 * crop;
   const float* picture = call.in<float>(0) + call.in<int32_t>(2)[crop] * in[1] * in[2] * channels;
   const auto pixel = [&](int64_t i, int64_t j) { return picture + (i * in[2] + j) * channels; };
-  const std::optional<Between> row = Locate(box[0], box[2], y, shape[1], in[1], op.nearest);
+  const std::optional<Neighbours> row = Locate(box[0], box[2], y, shape[1], in[1], op.nearest);
   for (int64_t x = 0; x < shape[2]; ++x, out += channels) {
-    const std::optional<Between> column = Locate(box[1], box[3], x, shape[2], in[2], op.nearest);
+    const std::optional<Neighbours> column = Locate(box[1], box[3], x, shape[2], in[2], op.nearest);
     if (!row || !column) {
       std::fill_n(out, channels, op.outside);
     } else if (op.nearest) {

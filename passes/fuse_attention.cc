@@ -255,7 +255,7 @@ std::optional<Edges> FuseProducts(Builder& b, const std::vector<int>& readers) {
   return Edges{b.Add(op, inputs)};
 }
 
-std::optional<Edges> AbsorbTranspose(Builder& b, const std::vector<int>& readers) {
+std::optional<Edges> AbsorbHeadsTranspose(Builder& b, const std::vector<int>& readers) {
   const Formula attention(b, b.input(0));
   const auto* op = attention.As<FusedAttention>();
   std::optional<Order> order = TransposeOrder(b, &b.node());
@@ -312,7 +312,7 @@ void ReshapeMasks(Graph& graph, Analysis& analysis) {
 
 void FuseAttention(Graph& graph, Analysis& analysis) {
   RewriteCounting(graph, analysis, [](Builder& b, const std::vector<int>& readers) {
-    return b.node().op.As<MatMul>() ? FuseProducts(b, readers) : AbsorbTranspose(b, readers);
+    return b.node().op.As<MatMul>() ? FuseProducts(b, readers) : AbsorbHeadsTranspose(b, readers);
   });
 }
 

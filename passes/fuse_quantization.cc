@@ -69,10 +69,10 @@ std::optional<Edges> KeepBytes(Builder& b, const Readers& readers) {
 }
 
 // An integer product that only one node reads, taken apart so that more can be put in it.
-struct Host {
-  static std::optional<Host> Of(const Formula& f, const Readers& readers) {
+struct IntegerHost {
+  static std::optional<IntegerHost> Of(const Formula& f, const Readers& readers) {
     if (!f.As<IntegerProduct>() || readers[Index(f.edge())] != 1) return std::nullopt;
-    return Host{*f.As<IntegerProduct>(), f.node()->inputs, f.node()->origin};
+    return IntegerHost{*f.As<IntegerProduct>(), f.node()->inputs, f.node()->origin};
   }
 
   bool Has(int input) const { return inputs[input] != Edge::kNone; }
@@ -91,13 +91,13 @@ struct Host {
 std::optional<Edges> AbsorbScale(Builder& b, const Readers& readers) {
   const Formula result(b, b.output(0));
   if (!result.is_float()) return std::nullopt;
-  if (std::optional<Host> host = Host::Of(result.input(0), readers);
+  if (std::optional<IntegerHost> host = IntegerHost::Of(result.input(0), readers);
       host && result.As<Cast>() && !host->op.scaled) {
     host->op.scaled = true;
     return host->AddTo(b);
   }
   for (const auto& [sums, factor] : result.EitherWay(BinaryFn::kMul)) {
-    std::optional<Host> host = Host::Of(sums, readers);
+    std::optional<IntegerHost> host = IntegerHost::Of(sums, readers);
     if (!host || host->Has(IntegerProduct::kInputScale) || !sums.rank()) continue;
     const auto is_scalar = [&, rank = sums.rank()](const Formula& f) {
       return !f.is_constant() && IsSingle(b, f.edge()) && f.rank() <= rank;
@@ -143,7 +143,7 @@ std::optional<Edges> AbsorbQuantize(Builder& b, const Readers& readers) {
   const Formula result(b, b.output(0)), x = result.input(0);
   std::optional<Quantization> q = ParametersOf<QuantizeBytes>(b, result);
   if (!q) return std::nullopt;
-  if (std::optional<Host> host = Host::Of(x, readers)) {
+  if (std::optional<IntegerHost> host = IntegerHost::Of(x, readers)) {
     const Activation activation = std::exchange(host->op.activation, {});
     if (!host->Has(kScaleInput) || host->Has(kResidualInput) ||
         activation.kind > Activation::kClamp) {
@@ -157,7 +157,7 @@ std::optional<Edges> AbsorbQuantize(Builder& b, const Readers& readers) {
   const Formula sum = Unclamped(x, *q);
   if (readers[Index(x.edge())] != 1 || readers[Index(sum.edge())] != 1) return std::nullopt;
   for (const auto& [term, other] : sum.EitherWay(BinaryFn::kAdd)) {
-    std::optional<Host> host = Host::Of(term.input(0), readers);
+    std::optional<IntegerHost> host = IntegerHost::Of(term.input(0), readers);
     std::optional<Quantization> own = ParametersOf<DequantizeBytes>(b, term);
     const std::optional<Quantization> addend = ParametersOf<DequantizeBytes>(b, other);
     if (!host || !own || !addend || host->Has(kResidualInput) || readers[Index(term.edge())] != 1 ||

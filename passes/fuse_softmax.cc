@@ -20,7 +20,7 @@ std::optional<int> FoldedAxis(const Builder& b, Formula term, Reducer reducer, F
   return WrapAxis(axes->front(), *x.rank());
 }
 
-std::optional<Edges> Fuse(Builder& b) {
+std::optional<Edges> FuseSoftmaxAt(Builder& b) {
   if (!b.node().op.As<Binary>()) return std::nullopt;
   const Formula root(b, b.output(0));
   const bool log = root.Is(BinaryFn::kSub);
@@ -35,6 +35,6 @@ std::optional<Edges> Fuse(Builder& b) {
 
 }  // namespace
 
-void FuseSoftmax(Graph& graph, Analysis& analysis) { Rewrite(graph, analysis, Fuse); }
+void FuseSoftmax(Graph& graph, Analysis& analysis) { Rewrite(graph, analysis, FuseSoftmaxAt); }
 
 }  // namespace frieze

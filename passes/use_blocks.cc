@@ -80,7 +80,7 @@ Weight PackedRows(const Weight& matrix, const Quantized& q, int64_t width) {
   return {DType::kUInt8, shape, read};
 }
 
-class Rule {
+class BlockRule {
  public:
   std::optional<Edges> operator()(Builder& b) {
     if (b.node().op.As<MatMul>()) return Multiply(b);
@@ -178,7 +178,7 @@ class Rule {
 absl::Status UseBlocks(Graph& graph, Analysis& analysis) {
   const auto dequantizes = [](const Node& node) { return node.op.As<Dequantize>() != nullptr; };
   if (std::any_of(graph.nodes().begin(), graph.nodes().end(), dequantizes)) {
-    Rule rule;
+    BlockRule rule;
     Rewrite(graph, analysis, [&](Builder& b) { return rule(b); });
   }
   return RewriteBodies(graph, analysis, UseBlocks);

@@ -88,9 +88,9 @@ bool FollowsItsInputs(const Builder& b) {
 }
 
 // Each node is added again between Casts, and its readers then look past the second of them.
-class Rule {
+class Widening {
  public:
-  explicit Rule(const Analysis& analysis) : facts_(analysis.facts()) {}
+  explicit Widening(const Analysis& analysis) : facts_(analysis.facts()) {}
 
   std::optional<Edges> operator()(Builder& b) {
     const auto is_from_half = [&](Edge e) { return b.dtype(e) == kHalf || from_half_.contains(e); };
@@ -178,7 +178,7 @@ absl::Status WidenFloat16(Graph& graph, Analysis& analysis) {
     });
   };
   if (std::any_of(graph.nodes().begin(), graph.nodes().end(), reads_half)) {
-    Rule rule(analysis);
+    Widening rule(analysis);
     Rewrite(graph, analysis, [&](Builder& b) { return rule(b); });
   }
   return RewriteBodies(graph, analysis, WidenFloat16);

@@ -8,10 +8,10 @@
 namespace frieze::onnx {
 namespace {
 
-using NameSet = std::set<std::string_view>;
+using NameViews = std::set<std::string_view>;
 using Attributes = std::map<std::string_view, const AttributeProto*>;
 
-void EraseDefined(const GraphProto& graph, NameSet& names) {
+void EraseDefined(const GraphProto& graph, NameViews& names) {
   for (const ValueInfoProto& input : graph.input()) names.erase(input.name());
   for (const TensorProto& tensor : graph.initializer()) names.erase(tensor.name());
   for (const SparseTensorProto& tensor : graph.sparse_initializer()) {
@@ -22,7 +22,7 @@ void EraseDefined(const GraphProto& graph, NameSet& names) {
   }
 }
 
-void Substitute(GraphProto& graph, const Attributes& given, const NameSet& absent) {
+void Substitute(GraphProto& graph, const Attributes& given, const NameViews& absent) {
   for (NodeProto& node : *graph.mutable_node()) {
     for (std::string& name : *node.mutable_input()) {
       if (absent.contains(name)) name.clear();
@@ -31,7 +31,7 @@ void Substitute(GraphProto& graph, const Attributes& given, const NameSet& absen
       AttributeProto& attribute = *node.mutable_attribute(i);
       if (attribute.ref_attr_name().empty()) {
         if (!attribute.has_g()) continue;
-        NameSet still_absent = absent;
+        NameViews still_absent = absent;
         EraseDefined(attribute.g(), still_absent);
         Substitute(*attribute.mutable_g(), given, still_absent);
       } else if (const auto found = given.find(attribute.ref_attr_name()); found != given.end()) {
@@ -48,7 +48,7 @@ void Substitute(GraphProto& graph, const Attributes& given, const NameSet& absen
 }  // namespace
 
 Names CapturedBy(const GraphProto& graph) {
-  NameSet names;
+  NameViews names;
   for (const ValueInfoProto& output : graph.output()) names.insert(output.name());
   for (const NodeProto& node : graph.node()) {
     names.insert(node.input().begin(), node.input().end());
@@ -60,7 +60,7 @@ Names CapturedBy(const GraphProto& graph) {
 }
 
 Names CapturedBy(const NodeProto& node) {
-  NameSet names;
+  NameViews names;
   for (const AttributeProto& attribute : node.attribute()) {
     if (!attribute.has_g()) continue;
     for (const std::string_view name : CapturedBy(attribute.g())) names.insert(name);
@@ -84,7 +84,7 @@ absl::StatusOr<GraphProto> Instantiate(const FunctionProto& function, const Node
   }
 
   GraphProto graph;
-  NameSet absent;
+  NameViews absent;
   for (int i = 0; i < function.input_size(); ++i) {
     graph.add_input()->set_name(function.input(i));
     if (i >= call.input_size() || call.input(i).empty()) absent.insert(function.input(i));

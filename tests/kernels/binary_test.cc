@@ -23,12 +23,12 @@ const std::vector<float> kFloatOperands = {kNan,  kInf,  -kInf, 0,     -0.0f, 1,
                                            2,     -2,    0.5f,  -0.5f, 3,     4, -7.25f,
                                            1e20f, 1e-9f, 11,    2.5f,  -3};
 
-struct Definition {
+struct BinaryDefinition {
   BinaryFn fn;
   float (*exact)(float, float);
 };
 
-const Definition kDefinitions[] = {
+const BinaryDefinition kBinaryDefinitions[] = {
     {kAdd, [](float a, float b) { return a + b; }},
     {kSub, [](float a, float b) { return a - b; }},
     {kMul, [](float a, float b) { return a * b; }},
@@ -50,7 +50,8 @@ const Definition kDefinitions[] = {
     {kGreaterEqual, [](float a, float b) -> float { return a >= b; }},
 };
 
-void ExpectMatch(const Definition& f, const std::vector<float>& a, const std::vector<float>& b) {
+void ExpectMatch(const BinaryDefinition& f, const std::vector<float>& a,
+                 const std::vector<float>& b) {
   const LoopOr loop = BinaryLoop(f.fn, DType::kFloat32);
   std::vector<float> got;
   if (GivesBool(f.fn)) {
@@ -68,7 +69,7 @@ void ExpectMatch(const Definition& f, const std::vector<float>& a, const std::ve
 
 TEST(BinaryLoop, MatchesScalarFloatsWhicheverOperandRepeats) {
   OnEveryTarget([] {
-    for (const Definition& f : kDefinitions) {
+    for (const BinaryDefinition& f : kBinaryDefinitions) {
       for (const float x : kFloatOperands) {
         ExpectMatch(f, kFloatOperands, {x});
         ExpectMatch(f, {x}, kFloatOperands);

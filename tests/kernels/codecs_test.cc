@@ -22,17 +22,17 @@ std::string BigEndian(size_t value, int bytes) {
   return text;
 }
 
-std::string Segment(char marker, const std::string& data) {
+std::string JpegSegment(char marker, const std::string& data) {
   return "\xff"s + marker + BigEndian(data.size() + 2, 2) + data;
 }
 
 // A grey square, in one scan of the coefficients up to `last`. Its only Huffman code is the bit 0,
 // which stands for no change.
 std::string Jpeg(char frame, size_t side, char last, const std::string& scan) {
-  return "\xff\xd8" + Segment('\xdb', '\0' + std::string(64, '\1')) +
-         Segment(frame, '\x08' + BigEndian(side, 2) + BigEndian(side, 2) + "\1\1\x11\0"s) +
-         Segment('\xc4', "\0\1"s + std::string(16, '\0')) +
-         Segment('\xda', "\1\1\0\0"s + last + '\0') + scan + "\xff\xd9";
+  return "\xff\xd8" + JpegSegment('\xdb', '\0' + std::string(64, '\1')) +
+         JpegSegment(frame, '\x08' + BigEndian(side, 2) + BigEndian(side, 2) + "\1\1\x11\0"s) +
+         JpegSegment('\xc4', "\0\1"s + std::string(16, '\0')) +
+         JpegSegment('\xda', "\1\1\0\0"s + last + '\0') + scan + "\xff\xd9";
 }
 
 std::string Chunk(const std::string& type, const std::string& data) {

@@ -16,7 +16,7 @@ namespace {
 
 constexpr float kUntouched = 12345;
 
-struct Case {
+struct GemmCase {
   int64_t rows = 0;
   int64_t depth = 0;
   int64_t columns = 0;
@@ -34,7 +34,7 @@ float Activated(const Activation& activation, float x) {
 }
 
 // Every matrix but the weights has gaps between its rows, each of another width.
-void Check(const Case& c) {
+void Check(const GemmCase& c) {
   SCOPED_TRACE(Cat(c.rows, " x ", c.depth, " x ", c.columns, c.transposed ? " transposed" : ""));
   const int64_t a_stride = c.depth + 1, y_stride = c.columns + 2, residual_stride = c.columns + 3;
   const std::vector<float> a = WholeNumbers(c.rows * a_stride, 1);

@@ -12,7 +12,7 @@
 namespace frieze::kernels {
 namespace {
 
-std::vector<float> Noise(int64_t count, uint32_t kept_bits) {
+std::vector<float> MaskedNoise(int64_t count, uint32_t kept_bits) {
   std::mt19937 random(count);
   std::vector<float> values(count);
   for (float& value : values) {
@@ -25,13 +25,13 @@ std::vector<float> Noise(int64_t count, uint32_t kept_bits) {
 void Check(DType half, int64_t rows, int64_t depth, int64_t columns, bool transposed) {
   SCOPED_TRACE(Cat(rows, " by ", depth, " by ", columns));
   const WeightLayout layout = WeightLayout::Matrices(1, depth, columns, transposed);
-  const auto a = Noise(rows * depth, ~0U);
-  std::vector<float> w = Noise(depth * columns, ~0U);
+  const auto a = MaskedNoise(rows * depth, ~0U);
+  std::vector<float> w = MaskedNoise(depth * columns, ~0U);
   std::vector<uint16_t> halves(w.size());
   NarrowToHalves(half, w.data(), std::ssize(w), halves.data());
   WidenHalves(half, halves.data(), std::ssize(w), w.data());
   ASSERT_TRUE(AreHalves(half, w.data(), std::ssize(w)));
-  const auto bias = Noise(columns, ~0U), residual = Noise(rows * columns, ~0U);
+  const auto bias = MaskedNoise(columns, ~0U), residual = MaskedNoise(rows * columns, ~0U);
   std::vector<uint32_t> packed(HalfWords(layout));
   for (int64_t first = 0, unit = PackingUnit(layout); first < depth * columns; first += unit) {
     PackHalfPiece(half, layout, first, std::min(unit, depth * columns - first), &w[first],
@@ -75,7 +75,7 @@ TEST(HalfGemm, AgreesWithTheFormula) {
 
 TEST(HalfGemm, NoticesOneLowBit) {
   OnEveryTarget([] {
-    std::vector<float> values = Noise(35, ~0U << 16);
+    std::vector<float> values = MaskedNoise(35, ~0U << 16);
     EXPECT_TRUE(AreHalves(DType::kBFloat16, values.data(), 35));
     values[34] = std::bit_cast<float>(0x3F800001);
     EXPECT_TRUE(AreHalves(DType::kBFloat16, values.data(), 34));

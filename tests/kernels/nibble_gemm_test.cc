@@ -14,7 +14,7 @@ namespace {
 
 enum class Zeros { kNone, kPacked, kFloats };
 
-std::vector<uint8_t> Noise(int64_t count) {
+std::vector<uint8_t> NoiseBytes(int64_t count) {
   std::minstd_rand random(count);
   std::vector<uint8_t> bytes(count);
   for (uint8_t& byte : bytes) byte = random() >> 8;
@@ -47,7 +47,7 @@ void Check(const NibbleProduct& product, Zeros form) {
   // Each block has a 127, and so is not changed by rounding.
   std::vector<float> a = WholeNumbers(product.rows * w.depth, 1);
   for (size_t i = 0; i < a.size(); ++i) a[i] = i % w.depth % w.block == 0 ? -127 : 31 * a[i];
-  const auto q = Noise(w.columns * w.column_bytes()), zeros = Noise(w.columns * blocks);
+  const auto q = NoiseBytes(w.columns * w.column_bytes()), zeros = NoiseBytes(w.columns * blocks);
   const auto scales = WholeNumbers(w.columns * blocks, 2), floats = WholeNumbers(scales.size(), 3);
   const auto residual = WholeNumbers(product.rows * w.columns, 4);
   const void* const given[] = {nullptr, zeros.data(), floats.data()};

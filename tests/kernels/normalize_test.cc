@@ -8,11 +8,10 @@
 #include <vector>
 
 #include "tests/kernels/every_target.h"
+#include "tests/kernels/loops.h"
 
 namespace frieze::kernels {
 namespace {
-
-constexpr float kInf = std::numeric_limits<float>::infinity();
 
 template <class T>
 std::vector<T> Uniform(int64_t count, T low, T high) {

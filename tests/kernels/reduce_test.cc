@@ -10,12 +10,10 @@
 
 #include "core/dtypes.h"
 #include "tests/kernels/every_target.h"
+#include "tests/kernels/loops.h"
 
 namespace frieze::kernels {
 namespace {
-
-constexpr float kInf = std::numeric_limits<float>::infinity();
-constexpr float kNaN = std::numeric_limits<float>::quiet_NaN();
 
 template <class T>
 std::vector<T> Reduced(Reducer reducer, const std::vector<T>& x, const Shape& shape,
@@ -167,7 +165,7 @@ TEST(Reduction, FindsEveryNaN) {
       const AroundAxis around(shape, 1);
       std::vector<float> x = SmallNumbers<float>(Product(shape), 10);
       std::minstd_rand random(1);
-      for (int64_t i = 0; i <= around.outer * around.inner; ++i) x[random() % x.size()] = kNaN;
+      for (int64_t i = 0; i <= around.outer * around.inner; ++i) x[random() % x.size()] = kNan;
       const std::vector<float> sums = ScalarFold(x, around, std::plus());
       for (const Reducer reducer : {Reducer::kMax, Reducer::kMin}) {
         const std::vector<float> y = Reduced(reducer, x, shape, {false, true, false});

@@ -25,7 +25,7 @@ constexpr double kAlpha = 0.25;
 constexpr double kBeta = 0.5;
 constexpr double kSubnormal = std::numeric_limits<float>::min();
 
-struct Definition {
+struct UnaryDefinition {
   UnaryFn fn;
   double (*exact)(double);
   double ulps = 0;      // The error allowed in float32, in units in the last place...
@@ -40,7 +40,7 @@ double GeluTanh(double x) {
   return x * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x))) / 2;
 }
 
-const Definition kDefinitions[] = {
+const UnaryDefinition kUnaryDefinitions[] = {
     {kAbs, std::fabs},
     {kNeg, [](double x) { return -x; }},
     {kSign, [](double x) { return std::isnan(x) || x == 0 ? x : std::copysign(1, x); }},
@@ -106,7 +106,7 @@ bool IsNear(T got, T wanted, double ulps, double absolute) {
 TEST(UnaryLoop, MatchesLibmInFloat32) {
   const std::vector<float> xs = Arguments();
   OnEveryTarget([&] {
-    for (const Definition& f : kDefinitions) {
+    for (const UnaryDefinition& f : kUnaryDefinitions) {
       const auto ys = RunLoop<float>(UnaryLoop(f.fn, DType::kFloat32, kAlpha, kBeta), xs);
       for (size_t i = 0; i < xs.size(); ++i) {
         const auto wanted = static_cast<float>(f.exact(xs[i]));
@@ -121,7 +121,7 @@ TEST(UnaryLoop, MatchesLibmInFloat32) {
 
 TEST(UnaryLoop, MatchesLibmInFloat64) {
   const std::vector<double> xs = {kNan, -7.5, -2.5, -0.3, 0, 0.5, 1, 1.5, 9, 30};
-  for (const Definition& f : kDefinitions) {
+  for (const UnaryDefinition& f : kUnaryDefinitions) {
     const auto ys = RunLoop<double>(UnaryLoop(f.fn, DType::kFloat64, kAlpha, kBeta), xs);
     for (size_t i = 0; i < xs.size(); ++i) {
       EXPECT_TRUE(IsNear(ys[i], f.exact(xs[i]), 4, 1e-15))

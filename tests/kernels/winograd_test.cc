@@ -14,7 +14,7 @@
 namespace frieze::kernels {
 namespace {
 
-struct Case {
+struct WinogradCase {
   int64_t batch = 1;
   int64_t height = 7;
   int64_t width = 10;
@@ -28,7 +28,7 @@ struct Case {
   int64_t dilation = 1;
 };
 
-WeightLayout Filter(const Case& c, int64_t taps, int64_t groups) {
+WeightLayout Filter(const WinogradCase& c, int64_t taps, int64_t groups) {
   const int64_t outputs = c.groups * c.columns, columns = outputs / groups;
   if (c.taps_last)
     return {groups, taps, c.depth, columns, columns * c.depth * taps, 1, taps, c.depth * taps};
@@ -36,7 +36,7 @@ WeightLayout Filter(const Case& c, int64_t taps, int64_t groups) {
 }
 
 // Against the direct kernel, which is exact on whole numbers. The residual is the output's memory.
-void Check(const Case& c, WinogradForm form, int64_t down, int64_t across) {
+void Check(const WinogradCase& c, WinogradForm form, int64_t down, int64_t across) {
   SCOPED_TRACE(Cat(down, "x", across, " taps, patch ", form.patch));
   SCOPED_TRACE(Cat(c.height, "x", c.width, " pad ", c.pad, ", ", c.depth, " to ", c.columns));
   const auto axis = [&](int64_t size, int64_t taps) {
@@ -74,7 +74,7 @@ void Check(const Case& c, WinogradForm form, int64_t down, int64_t across) {
   });
 }
 
-void Check(const Case& c) {
+void Check(const WinogradCase& c) {
   for (const WinogradForm form : kWinogradForms) {
     Check(c, form, form.is_square ? form.taps : 1, form.taps);
     if (!form.is_square) Check(c, form, form.taps, 1);

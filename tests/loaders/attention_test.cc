@@ -11,8 +11,8 @@ namespace frieze::test {
 namespace {
 
 // An input of "-" is left out.
-Outcome Node(std::string_view op, const std::string& attributes, const Names& inputs,
-             const Names& outputs = {"y"}) {
+Outcome RunNode(std::string_view op, const std::string& attributes, const Names& inputs,
+                const Names& outputs = {"y"}) {
   std::string graph;
   Names names, given;
   OperandList fed;
@@ -39,7 +39,7 @@ Outcome Node(std::string_view op, const std::string& attributes, const Names& in
 
 Outcome Contrib(std::string_view op, const std::string& attributes, const Names& inputs,
                 const Names& outputs = {"y"}) {
-  return Node(op, "domain: 'com.microsoft' " + attributes, inputs, outputs);
+  return RunNode(op, "domain: 'com.microsoft' " + attributes, inputs, outputs);
 }
 
 std::string Word(std::string_view name, std::string_view value) {
@@ -48,7 +48,7 @@ std::string Word(std::string_view name, std::string_view value) {
 
 TEST(OnnxAttention, HidesKeys) {
   const auto means = [](const std::string& attributes, const char* mask, const char* lengths) {
-    return Node(
+    return RunNode(
         "Attention", attributes,
         {"f32[1,1,3,1] [0,0,0]", "f32[1,1,3,1]", "f32[1,1,3,1] [2,4,12]", mask, "-", "-", lengths});
   };
@@ -67,10 +67,10 @@ TEST(OnnxAttention, HidesKeys) {
 
 TEST(OnnxAttention, SharesHeadsAndExtendsItsCache) {
   const auto step = [](int heads) {
-    return Node("Attention", Int("q_num_heads", heads) + Int("kv_num_heads", 2),
-                {Cat("f32[1,1,", heads, "]"), "f32 [[[0,0]]]", "f32 [[[3,30]]]", "-",
-                 "f32[1,2,1,1] [0,0]", "f32[1,2,1,1] [1,10]"},
-                {"y", "", "v"});
+    return RunNode("Attention", Int("q_num_heads", heads) + Int("kv_num_heads", 2),
+                   {Cat("f32[1,1,", heads, "]"), "f32 [[[0,0]]]", "f32 [[[3,30]]]", "-",
+                    "f32[1,2,1,1] [0,0]", "f32[1,2,1,1] [1,10]"},
+                   {"y", "", "v"});
   };
   EXPECT_THAT(step(4), YieldsAll({"f32 [[[2,2,20,20]]]", "f32[1,2,2,1] [1,3,10,30]"}));
   EXPECT_THAT(step(3), Fails("cannot share 2 heads among 3"));
@@ -79,8 +79,8 @@ TEST(OnnxAttention, SharesHeadsAndExtendsItsCache) {
 TEST(OnnxRotaryEmbedding, TurnsPairs) {
   // Position 1 is a quarter turn.
   const auto turned = [](const std::string& attributes, const char* x, const char* position) {
-    return Node("RotaryEmbedding", attributes,
-                {x, "f32 [[1,1],[0,0]]", "f32 [[0,0],[1,1]]", position});
+    return RunNode("RotaryEmbedding", attributes,
+                   {x, "f32 [[1,1],[0,0]]", "f32 [[0,0],[1,1]]", position});
   };
   const char* const x = "f32[1,1,1,4] [1,2,3,4]";
   EXPECT_THAT(turned("", x, "i64 [[1]]"), Yields("f32[1,1,1,4] [-3,-4,1,2]"));
@@ -98,10 +98,10 @@ TEST(OnnxRotaryEmbedding, TurnsPairs) {
 
 TEST(OnnxLinearAttention, UpdatesItsState) {
   const auto run = [](const char* rule, const char* decay, const char* rate) {
-    return Node("LinearAttention",
-                Int("q_num_heads", 1) + Int("kv_num_heads", 1) + Word("update_rule", rule),
-                {"f32 [[[1],[10]]]", "f32 [[[1],[2]]]", "f32 [[[3],[4]]]", "-", decay, rate},
-                {"y", "state"});
+    return RunNode("LinearAttention",
+                   Int("q_num_heads", 1) + Int("kv_num_heads", 1) + Word("update_rule", rule),
+                   {"f32 [[[1],[10]]]", "f32 [[[1],[2]]]", "f32 [[[3],[4]]]", "-", decay, rate},
+                   {"y", "state"});
   };
   EXPECT_THAT(run("linear", "-", "-"), YieldsAll({"f32 [[[3],[110]]]", "f32 [[[[11]]]]"}));
   EXPECT_THAT(run("gated", "f32 [[[0],[-inf]]]", "-"),
@@ -115,8 +115,8 @@ TEST(OnnxLinearAttention, UpdatesItsState) {
 
 TEST(OnnxCausalConv, CarriesItsHistory) {
   const auto run = [](const char* x, const char* past) {
-    return Node("CausalConvWithState", Int("dilation", 2), {x, "f32 [[[10,1]]]", "-", past},
-                {"y", "present"});
+    return RunNode("CausalConvWithState", Int("dilation", 2), {x, "f32 [[[10,1]]]", "-", past},
+                   {"y", "present"});
   };
   EXPECT_THAT(run("f32 [[[1,2,3]]]", "-"), YieldsAll({"f32 [[[1,2,13]]]", "f32 [[[2,3]]]"}));
   EXPECT_THAT(run("f32 [[[4]]]", "f32 [[[2,3]]]"), YieldsAll({"f32 [[[24]]]", "f32 [[[3,4]]]"}));
@@ -126,8 +126,8 @@ TEST(OnnxCausalConv, CarriesItsHistory) {
 
 TEST(OnnxGroupedMatMul, PicksAMatrixForEachRow) {
   const auto run = [](const char* picks) {
-    return Node("GroupedMatMul", "",
-                {"f32 [[1,2],[3,4]]", "f32 [[[1],[0]],[[0],[10]]]", picks, "f32 [[0],[0.5]]"});
+    return RunNode("GroupedMatMul", "",
+                   {"f32 [[1,2],[3,4]]", "f32 [[[1],[0]],[[0],[10]]]", picks, "f32 [[0],[0.5]]"});
   };
   EXPECT_THAT(run("i32 [[1,0],[1,1]]"), Yields("f32 [[[20.5],[1]],[[40.5],[40.5]]]"));
   EXPECT_THAT(run("i32 [[0],[-1]]"), Fails("-1"));
@@ -168,8 +168,8 @@ TEST(ContribAttention, QuantizedProjectsInIntegers) {
 TEST(OnnxFlexAttention, AppliesItsGraphs) {
   // Each query's weights are multiplied by its own value, which the graph captures.
   const std::string scaled = Inner("prob_mod", {"p"}, Step("Mul", {"p", "x2"}, {"r"}), {"r"});
-  EXPECT_THAT(Node("FlexAttention", "domain: 'ai.onnx.preview' " + scaled,
-                   {"f32[1,1,2,1] [0,0]", "f32[1,1,2,1]", "f32[1,1,2,1] [2,4]"}),
+  EXPECT_THAT(RunNode("FlexAttention", "domain: 'ai.onnx.preview' " + scaled,
+                      {"f32[1,1,2,1] [0,0]", "f32[1,1,2,1]", "f32[1,1,2,1] [2,4]"}),
               Yields("f32[1,1,2,1] [6,12]"));
 }
 

@@ -10,7 +10,8 @@
 namespace frieze::test {
 namespace {
 
-Outcome Contrib(std::string_view op, std::string_view attributes, const OperandList& operands) {
+Outcome TypedContrib(std::string_view op, std::string_view attributes,
+                     const OperandList& operands) {
   const std::map<std::string, int> codes = {
       {"f32", 1}, {"u8", 2}, {"i64", 7}, {"f16", 10}, {"i4", 22}};
   std::string ports;
@@ -32,8 +33,8 @@ Outcome Contrib(std::string_view op, std::string_view attributes, const OperandL
 constexpr const char* kWeights = "u8 [[[36,0,0,0]],[[31,0,0,0]]]";
 
 Outcome NBits(const OperandList& inputs, int block = 16) {
-  return Contrib("MatMulNBits",
-                 Int("K", 3) + Int("N", 2) + Int("bits", 2) + Int("block_size", block), inputs);
+  return TypedContrib(
+      "MatMulNBits", Int("K", 3) + Int("N", 2) + Int("bits", 2) + Int("block_size", block), inputs);
 }
 
 TEST(OnnxMatMulNBits, TakesEachFormOfZeroPoint) {
@@ -56,8 +57,8 @@ TEST(OnnxMatMulNBits, RefusesPartsOfTheWrongSize) {
 
 TEST(OnnxGatherBlockQuantized, DequantisesWhatItPicks) {
   const auto gather = [](const OperandList& inputs, int axis = 0) {
-    return Contrib("GatherBlockQuantized", Int("block_size", 16) + Int("gather_axis", axis),
-                   inputs);
+    return TypedContrib("GatherBlockQuantized", Int("block_size", 16) + Int("gather_axis", axis),
+                        inputs);
   };
   const char *table = "u8 [[33,67],[101,135]]", *scales = "f32 [[1],[2]]";  // Nibbles 1 to 8.
   EXPECT_THAT(gather({table, "i64 [1,-2,2]", scales}),
@@ -70,9 +71,9 @@ TEST(OnnxGatherBlockQuantized, DequantisesWhatItPicks) {
 
 TEST(OnnxMatMulBnb4, LooksUpTheHighNibbleFirst) {
   const auto multiply = [](int type, const char* codes) {
-    return Contrib("MatMulBnb4",
-                   Int("K", 2) + Int("N", 1) + Int("block_size", 16) + Int("quant_type", type),
-                   {"f32 [[1,10]]", codes, "f32 [3]"});
+    return TypedContrib("MatMulBnb4",
+                        Int("K", 2) + Int("N", 1) + Int("block_size", 16) + Int("quant_type", type),
+                        {"f32 [[1,10]]", codes, "f32 [3]"});
   };
   EXPECT_THAT(multiply(0, "u8 [58]"), Yields("f32 [[-17]]"));   // 1 and -2/3.
   EXPECT_THAT(multiply(1, "u8 [240]"), Yields("f32 [[-27]]"));  // 1 and -1.

@@ -7,11 +7,6 @@
 namespace frieze::test {
 namespace {
 
-Outcome Onnx(std::string_view op, int opset, const OperandList& inputs,
-             std::string_view attributes = "") {
-  return RunOnnxNode(Cat("op_type: '", op, "' ", attributes), opset, inputs);
-}
-
 Outcome Tf(std::string_view op, const OperandList& inputs, std::string_view attributes = "") {
   return RunTensorFlowNode(Cat("op: '", op, "' ", attributes), inputs);
 }

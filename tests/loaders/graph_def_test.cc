@@ -18,16 +18,12 @@ std::string NodeText(std::string_view name, std::string_view op,
   return Cat(text, rest, " }\n");
 }
 
-std::string Attr(std::string_view key, std::string_view value) {
-  return Cat("attr { key: '", key, "' value { ", value, " } } ");
-}
-
 std::string Input(std::string_view name, std::string_view rest = "") {
-  return NodeText(name, "Placeholder", {}, Cat(Attr("dtype", "type: DT_FLOAT"), rest));
+  return NodeText(name, "Placeholder", {}, Cat(TfAttr("dtype", "type: DT_FLOAT"), rest));
 }
 
 std::string Const(std::string_view name, std::string_view tensor) {
-  return NodeText(name, "Const", {}, Attr("value", Cat("tensor { ", tensor, " }")));
+  return NodeText(name, "Const", {}, TfAttr("value", Cat("tensor { ", tensor, " }")));
 }
 
 std::string Import(std::string_view text, const Cut& cut = {}) {
@@ -85,7 +81,7 @@ TEST(GraphDef, KeepsAnAssertThatIsOnlyWaitedFor) {
 
 TEST(GraphDef, ReadsPlaceholderShapes) {
   const auto type = [](std::string_view shape, int version) {
-    return Import(Cat(Input("x", Attr("shape", shape)), "versions { producer: ", version, " }"),
+    return Import(Cat(Input("x", TfAttr("shape", shape)), "versions { producer: ", version, " }"),
                   {.outputs = {"x"}});
   };
   EXPECT_EQ(type("shape { dim { size: -1 } dim { size: 3 } }", 22), "x: float32[?,3]; -> x");
@@ -95,10 +91,11 @@ TEST(GraphDef, ReadsPlaceholderShapes) {
 }
 
 TEST(GraphDef, APlaceholderHasItsDefaultUnlessFed) {
-  const std::string text = Const("c", "dtype: DT_BOOL bool_val: true") +
-                           NodeText("p", "PlaceholderWithDefault", {"c"},
-                                    Attr("dtype", "type: DT_BOOL") + Attr("shape", "shape {}")) +
-                           NodeText("y", "F", {"p"});
+  const std::string text =
+      Const("c", "dtype: DT_BOOL bool_val: true") +
+      NodeText("p", "PlaceholderWithDefault", {"c"},
+               TfAttr("dtype", "type: DT_BOOL") + TfAttr("shape", "shape {}")) +
+      NodeText("y", "F", {"p"});
   EXPECT_EQ(Import(text), "c = bool[] 1; y = ?F(c); -> y");
   EXPECT_EQ(Import(text, {.inputs = {"p"}}), "p: bool[]; y = ?F(p); -> y");
 }
@@ -149,7 +146,7 @@ TEST(GraphDef, RefusesFaultyGraphs) {
       {NodeText("a", "F", {"gone:1"}), R"(a (F): reads "gone:1", which no node makes)"},
       {Input("a") + Input("a"), R"(two nodes are named "a")"},
       {NodeText("a", "Const"), R"(a (Const): lacks the attribute "value")"},
-      {NodeText("a", "Const", {}, Attr("value", "i: 1")), "must be tensor, but is int"},
+      {NodeText("a", "Const", {}, TfAttr("value", "i: 1")), "must be tensor, but is int"},
       {Const("a", "dtype: DT_FLOAT tensor_shape { dim { size: -2 } }"), "negative size"},
       {Input("x") + NodeText("a", "PlaceholderWithDefault", {"x", "x"}), "takes at most 1"},
   };

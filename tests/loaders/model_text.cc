@@ -78,6 +78,14 @@ std::string OnnxText(std::string_view graph, int opset) {
   return Cat("ir_version: 8 opset_import { version: ", opset, " } graph { ", graph, " }");
 }
 
+std::string OnnxAttr(std::string_view name, std::string_view field, std::string_view values) {
+  return Cat(" attribute { name: '", name, "' ", field, ": ", values, " } ");
+}
+
+std::string TfAttr(std::string_view key, std::string_view value) {
+  return Cat(" attr { key: '", key, "' value { ", value, " } } ");
+}
+
 absl::StatusOr<std::shared_ptr<const ModelFile>> OpenContent(std::string_view content) {
   return OpenModel(WriteScratchFile("model", content));
 }

@@ -19,6 +19,10 @@ std::filesystem::path WriteScratchFile(std::string_view name, std::string_view b
 // The text of a ModelProto, around the fields of its GraphProto.
 std::string OnnxText(std::string_view graph, int opset = 17);
 
+// The text of an attribute. ONNX's fields are i, f, s, ints, floats and strings.
+std::string OnnxAttr(std::string_view name, std::string_view field, std::string_view values);
+std::string TfAttr(std::string_view key, std::string_view value);
+
 // `content` is all that a model's file holds, such as the text of a GraphDef or a ModelProto.
 absl::StatusOr<std::shared_ptr<const ModelFile>> OpenContent(std::string_view content);
 absl::StatusOr<Graph> ImportContent(std::string_view content, const Cut& cut = {});

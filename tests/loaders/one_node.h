@@ -16,6 +16,11 @@ namespace frieze::test {
 Outcome RunOnnxNode(std::string node, int opset, const OperandList& inputs);
 Outcome RunTensorFlowNode(std::string node, const OperandList& inputs);
 
+inline Outcome Onnx(std::string_view op, int opset, const OperandList& inputs,
+                    std::string_view attributes = "") {
+  return RunOnnxNode(Cat("op_type: '", op, "' ", attributes), opset, inputs);
+}
+
 }  // namespace frieze::test
 
 #endif  // FRIEZE_TESTS_LOADERS_ONE_NODE_H_

@@ -10,12 +10,12 @@ namespace {
 using namespace std::string_view_literals;
 using testing::HasSubstr;
 
-std::string Import(std::string_view graph, const Cut& cut = {}) {
+std::string ImportOnnx(std::string_view graph, const Cut& cut = {}) {
   return Outline(ImportContent(OnnxText(graph), cut));
 }
 
 std::string Initializer(std::string_view fields) {
-  return Import(Cat("initializer { name: 'w' ", fields, " } output { name: 'w' }"));
+  return ImportOnnx(Cat("initializer { name: 'w' ", fields, " } output { name: 'w' }"));
 }
 
 // Ops with names such as "F" are ones that Frieze lacks, so these tests need none of its own.
@@ -30,19 +30,19 @@ constexpr std::string_view kGraph = R"(
     output { name: 'z' })";
 
 TEST(OnnxModel, SortsPrunesAndCuts) {
-  EXPECT_EQ(Import(kGraph),
+  EXPECT_EQ(ImportOnnx(kGraph),
             "x: float32[N,3,?,?]; y = ?F (domain ai.onnx, opset 17)(x); w = int64[2] 3 4; "
             "z = ?G (domain com.x, opset 1)(y, _, w); -> z");
-  EXPECT_EQ(Import(kGraph, {.inputs = {"y", "w"}}),
+  EXPECT_EQ(ImportOnnx(kGraph, {.inputs = {"y", "w"}}),
             "w: int64; y: sequence of int32; z = ?G (domain com.x, opset 1)(y, _, w); -> z");
-  EXPECT_EQ(Import(kGraph, {.outputs = {"x", "x"}}), "x: float32[N,3,?,?]; -> x x");
+  EXPECT_EQ(ImportOnnx(kGraph, {.outputs = {"x", "x"}}), "x: float32[N,3,?,?]; -> x x");
 }
 
 TEST(OnnxModel, FeedsOneOutputOfALackingNodeWithNoInputs) {
   EXPECT_EQ(
-      Import("node { op_type: 'Constant' output: ['y', 'a', 'b', 'c', 'd', 'e', 'f', 'g', 'h']"
-             " attribute { name: 'new' i: 1 } } output { name: 'y' }",
-             {.inputs = {"y"}}),
+      ImportOnnx("node { op_type: 'Constant' output: ['y', 'a', 'b', 'c', 'd', 'e', 'f', 'g', 'h']"
+                 " attribute { name: 'new' i: 1 } } output { name: 'y' }",
+                 {.inputs = {"y"}}),
       "y: ?; -> y");
 }
 
@@ -107,8 +107,8 @@ TEST(OnnxModel, ReadsEveryFormOfConstant) {
        "sparse index 4 is out of range"},
   };
   for (const auto& [attribute, expected] : cases) {
-    EXPECT_THAT(Import(Cat("node { op_type: 'Constant' output: 'c' attribute { ", attribute,
-                           " } } output { name: 'c' }")),
+    EXPECT_THAT(ImportOnnx(Cat("node { op_type: 'Constant' output: 'c' attribute { ", attribute,
+                               " } } output { name: 'c' }")),
                 HasSubstr(expected));
   }
 }
@@ -136,14 +136,15 @@ TEST(OnnxModel, RefusesFaultyGraphs) {
       {"input { name: 'y' } node { op_type: 'F' output: 'y' }", R"(two tensors are named "y")"},
   };
   for (const auto& [graph, expected] : cases) {
-    EXPECT_THAT(Import(Cat(graph, " output { name: 'y' }")),
+    EXPECT_THAT(ImportOnnx(Cat(graph, " output { name: 'y' }")),
                 AllOf(HasSubstr("invalid model"), HasSubstr(expected)));
   }
 }
 
 TEST(OnnxModel, NamesWhatItLacks) {
-  EXPECT_EQ(Import("input { name: 'x' type { tensor_type { elem_type: 99 } } } output {name: 'x'}"),
-            "x = ?Input (dtype 99)(); -> x");
+  EXPECT_EQ(
+      ImportOnnx("input { name: 'x' type { tensor_type { elem_type: 99 } } } output {name: 'x'}"),
+      "x = ?Input (dtype 99)(); -> x");
 }
 
 }  // namespace

@@ -11,11 +11,6 @@ namespace {
 
 using testing::HasSubstr;
 
-Outcome Onnx(std::string_view op, int opset, const OperandList& inputs,
-             std::string_view attributes = "") {
-  return RunOnnxNode(Cat("op_type: '", op, "' ", attributes), opset, inputs);
-}
-
 std::string Has(std::string_view name, std::string_view value) {
   return Cat("attribute { name: '", name, "' ", value, " } ");
 }

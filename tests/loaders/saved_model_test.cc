@@ -170,11 +170,8 @@ std::string Node(const std::string& name, const std::string& op,
   for (const std::string& input : inputs) text += Cat(" input: '", input, "'");
   return text + " } ";
 }
-std::string Attr(const std::string& key, const std::string& value) {
-  return Cat("attr { key: '", key, "' value { ", value, " } } ");
-}
 std::string Const(const std::string& name, const std::string& tensor) {
-  return Node(name, "Const", {}, Attr("value", "tensor { " + tensor + " }"));
+  return Node(name, "Const", {}, TfAttr("value", "tensor { " + tensor + " }"));
 }
 std::string Key(const std::string& side, const std::string& key, const std::string& tensor) {
   return Cat(side, " { key: '", key, "' value { name: '", tensor, "' } } ");
@@ -186,7 +183,7 @@ std::string SignatureText(const std::string& key, const std::string& output) {
 
 // Besides `nodes`, it has the input x, and the variable v, which holds [1, 2].
 std::filesystem::path WriteModel(const std::string& nodes, const std::string& signatures) {
-  const std::string type = Attr("dtype", "type: DT_FLOAT");
+  const std::string type = TfAttr("dtype", "type: DT_FLOAT");
   const std::string graph =
       Node("x", "Placeholder", {}, type) + Node("v", "VarHandleOp", {}, type) +
       Const("key", "dtype: DT_STRING string_val: 'saved/v'") + Const("all", "dtype: DT_STRING") +
@@ -260,9 +257,10 @@ std::filesystem::path WriteTableModel() {
       Node("path", "Placeholder") + Const("word", "dtype: DT_STRING string_val: 'cat'") +
       Const("none", "dtype: DT_INT64") +
       Node("table", "HashTableV2", {},
-           Attr("key_dtype", "type: DT_STRING") + Attr("value_dtype", "type: DT_INT64")) +
+           TfAttr("key_dtype", "type: DT_STRING") + TfAttr("value_dtype", "type: DT_INT64")) +
       Node("init", "InitializeTableFromTextFileV2", {"table", "path"},
-           Attr("key_index", "i: -2") + Attr("value_index", "i: -1") + Attr("offset", "i: 10")) +
+           TfAttr("key_index", "i: -2") + TfAttr("value_index", "i: -1") +
+               TfAttr("offset", "i: 10")) +
       Node("y", "LookupTableFindV2", {"table", "word", "none"});
   remove_all(ScratchPath("exported/assets"));
   return WriteModel(nodes,
@@ -310,9 +308,10 @@ TEST(Table, AddsItsOffsetOnlyToFieldsOfInt32) {
         Const("path", "dtype: DT_STRING string_val: 'numbers'") +
         Const("word", "dtype: DT_STRING string_val: 'cat'") + Const("none", "dtype: " + dtype) +
         Node("table", "HashTableV2", {},
-             Attr("key_dtype", "type: DT_STRING") + Attr("value_dtype", "type: " + dtype)) +
+             TfAttr("key_dtype", "type: DT_STRING") + TfAttr("value_dtype", "type: " + dtype)) +
         Node("init", "InitializeTableFromTextFileV2", {"table", "path"},
-             Attr("key_index", "i: 0") + Attr("value_index", "i: 1") + Attr("offset", "i: 10")) +
+             TfAttr("key_index", "i: 0") + TfAttr("value_index", "i: 1") +
+                 TfAttr("offset", "i: 10")) +
         Node("y", "LookupTableFindV2", {"table", "word", "none"});
     return RunModel(WriteScratchFile("frozen", nodes), {.outputs = {"y"}}, {});
   };
@@ -324,7 +323,7 @@ TEST(Table, WorksInAFrozenGraph) {
   const auto model = [](const std::string& keys) {
     const std::string three = "tensor_shape { dim { size: 3 } } ";
     return WriteScratchFile(
-        "frozen", Node("x", "Placeholder", {}, Attr("dtype", "type: DT_INT64")) +
+        "frozen", Node("x", "Placeholder", {}, TfAttr("dtype", "type: DT_INT64")) +
                       Const("keys", three + "dtype: DT_INT64 int64_val: " + keys) +
                       Const("values", three + "dtype: DT_FLOAT float_val: [1, 2, 2]") +
                       Const("none", "dtype: DT_FLOAT float_val: 9") + Node("table", "HashTableV2") +

@@ -1,26 +1,27 @@
 #include <gtest/gtest.h>
 
+#include "tests/loaders/model_text.h"
 #include "tests/loaders/one_node.h"
 
 namespace frieze::test {
 namespace {
 
-std::string Attr(std::string_view name, std::string_view field, std::string_view values) {
-  return Cat("attribute { name: '", name, "' ", field, ": ", values, " } ");
-}
-
 // One branch that compares feature 0 with 0, and two leaves.
 std::string Stump(std::string_view op, std::string_view mode, std::string_view weights,
                   std::string_view if_true = "[1, 0, 0]") {
   const std::string prefix = op == "Regressor" ? "target_" : "class_";
-  return Cat(
-      "domain: 'ai.onnx.ml' op_type: 'TreeEnsemble", op, "' ",
-      Attr("nodes_treeids", "ints", "[0, 0, 0]"), Attr("nodes_nodeids", "ints", "[0, 1, 2]"),
-      Attr("nodes_featureids", "ints", "[0, 0, 0]"), Attr("nodes_values", "floats", "[0, 0, 0]"),
-      Attr("nodes_modes", "strings", Cat("['BRANCH_", mode, "', 'LEAF', 'LEAF']")),
-      Attr("nodes_truenodeids", "ints", if_true), Attr("nodes_falsenodeids", "ints", "[2, 0, 0]"),
-      Attr(prefix + "treeids", "ints", "[0, 0]"), Attr(prefix + "nodeids", "ints", "[1, 2]"),
-      Attr(prefix + "ids", "ints", "[0, 0]"), Attr(prefix + "weights", "floats", weights));
+  return Cat("domain: 'ai.onnx.ml' op_type: 'TreeEnsemble", op, "' ",
+             OnnxAttr("nodes_treeids", "ints", "[0, 0, 0]"),
+             OnnxAttr("nodes_nodeids", "ints", "[0, 1, 2]"),
+             OnnxAttr("nodes_featureids", "ints", "[0, 0, 0]"),
+             OnnxAttr("nodes_values", "floats", "[0, 0, 0]"),
+             OnnxAttr("nodes_modes", "strings", Cat("['BRANCH_", mode, "', 'LEAF', 'LEAF']")),
+             OnnxAttr("nodes_truenodeids", "ints", if_true),
+             OnnxAttr("nodes_falsenodeids", "ints", "[2, 0, 0]"),
+             OnnxAttr(prefix + "treeids", "ints", "[0, 0]"),
+             OnnxAttr(prefix + "nodeids", "ints", "[1, 2]"),
+             OnnxAttr(prefix + "ids", "ints", "[0, 0]"),
+             OnnxAttr(prefix + "weights", "floats", weights));
 }
 
 TEST(Trees, TestInEveryMode) {
@@ -28,7 +29,7 @@ TEST(Trees, TestInEveryMode) {
     std::string_view mode, truths;
   };
   const char* const x = "f32 [[-inf],[-0.0],[0],[1e-30],[nan]]";
-  const std::string nan_is_true = Attr("nodes_missing_value_tracks_true", "ints", "[1, 0, 0]");
+  const std::string nan_is_true = OnnxAttr("nodes_missing_value_tracks_true", "ints", "[1, 0, 0]");
   for (const Case& c : {Case{"LEQ", "1,1,1,0"}, Case{"LT", "1,0,0,0"}, Case{"GTE", "0,1,1,1"},
                         Case{"GT", "0,0,0,1"}, Case{"EQ", "0,1,1,0"}, Case{"NEQ", "1,0,0,1"}}) {
     SCOPED_TRACE(c.mode);
@@ -42,9 +43,9 @@ TEST(Trees, TestInEveryMode) {
 
 TEST(Trees, ReadOneScoreAsAProbabilityOrAMargin) {
   const auto classify = [](std::string_view weights) {
-    return RunOnnxNode(
-        Stump("Classifier", "LEQ", weights) + Attr("classlabels_strings", "strings", "['n', 'p']"),
-        17, {"f32 [[0],[1]]"});
+    return RunOnnxNode(Stump("Classifier", "LEQ", weights) +
+                           OnnxAttr("classlabels_strings", "strings", "['n', 'p']"),
+                       17, {"f32 [[0],[1]]"});
   };
   EXPECT_THAT(classify("[0.4, 0.6]"), Yields("str [n,p]"));
   EXPECT_THAT(classify("[0.4, -0.6]"), Yields("str [p,n]"));

@@ -9,7 +9,7 @@ namespace {
 
 constexpr MatMul kTransposeA = {.transpose_a = true};
 constexpr MatMul kTransposeB = {.transpose_b = true};
-constexpr MatMul kRelu = {.activation = {kernels::Activation::kClamp, 0, 1000}};
+constexpr MatMul kWithRelu = {.activation = {kernels::Activation::kClamp, 0, 1000}};
 
 TEST(MatMulRules, FollowNumPy) {
   EXPECT_THAT(Infer(MatMul(), {"f32[B,S,8]", "f32[8,5]"}), Gives("f32[B,S,5]"));
@@ -64,11 +64,11 @@ TEST(MatMul, WrapsIntegers) {
 
 TEST(MatMul, AppliesTheEpilogue) {
   // The product is [[10,13],[28,40]].
-  EXPECT_THAT(Compute(kRelu, {"f32[2,3]", "f32[3,2]", "f32 [1,30]", "f32 [2,-1]", "f32[2,2]"}),
+  EXPECT_THAT(Compute(kWithRelu, {"f32[2,3]", "f32[3,2]", "f32 [1,30]", "f32 [2,-1]", "f32[2,2]"}),
               Yields("f32 [[21,18],[59,0]]"));
   EXPECT_THAT(Compute(MatMul(), {"f32[2,1,2]", "f32[2,2,1]", "-", "-", "f32 [[[100]],[[200]]]"}),
               Yields("f32 [[[101]],[[213]]]"));
-  EXPECT_THAT(Compute(kRelu, {"f64[2,3]", "f64[3,2]"}), Fails("activation in float64"));
+  EXPECT_THAT(Compute(kWithRelu, {"f64[2,3]", "f64[3,2]"}), Fails("activation in float64"));
 }
 
 }  // namespace

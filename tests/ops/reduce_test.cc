@@ -5,56 +5,58 @@
 namespace frieze::test {
 namespace {
 
-const Reduce kMax = {Reducer::kMax};
+const Reduce kReduceMax = {Reducer::kMax};
 const Reduce kMaxKeeping = {.reducer = Reducer::kMax, .keep_dims = true};
-const Reduce kSum = {Reducer::kSum};
+const Reduce kReduceSum = {Reducer::kSum};
 const Reduce kSumOfAll = {.reducer = Reducer::kSum, .empty_means_all = true};
 const ArgReduce kArgMax = {Extreme::kLargest};
 
 TEST(Reduce, InfersForwards) {
-  EXPECT_THAT(Infer(kMax, {"f32[N,5,7]", "i32 0"}), Gives("f32[5,7]"));
-  EXPECT_THAT(Infer(kMax, {"f32[N,5,7]", "i64 [-1,0]"}), Gives("f32[5]"));
-  EXPECT_THAT(Infer(kMax, {"f32[N,5,7]", "i32 [1,-2,1]"}), Gives("f32[N,7]"));
-  EXPECT_THAT(Infer(kMax, {"f32[N,5]", "i32[0]"}), Gives("f32[N,5]"));
+  EXPECT_THAT(Infer(kReduceMax, {"f32[N,5,7]", "i32 0"}), Gives("f32[5,7]"));
+  EXPECT_THAT(Infer(kReduceMax, {"f32[N,5,7]", "i64 [-1,0]"}), Gives("f32[5]"));
+  EXPECT_THAT(Infer(kReduceMax, {"f32[N,5,7]", "i32 [1,-2,1]"}), Gives("f32[N,7]"));
+  EXPECT_THAT(Infer(kReduceMax, {"f32[N,5]", "i32[0]"}), Gives("f32[N,5]"));
   EXPECT_THAT(Infer(kMaxKeeping, {"i8[N,5,7]", "i32 [0,2]"}), Gives("i8[1,5,1]"));
   EXPECT_THAT(Infer(kSumOfAll, {"f32", "-"}), Gives("f32[]"));
 }
 
 TEST(Reduce, KnowsTheRankWithoutTheAxes) {
-  EXPECT_THAT(Infer(kMax, {"f32[2,3,4]", "i32[1]"}), Gives("f32[?,?]"));
+  EXPECT_THAT(Infer(kReduceMax, {"f32[2,3,4]", "i32[1]"}), Gives("f32[?,?]"));
   EXPECT_THAT(Infer(kMaxKeeping, {"f32[2,3,4]", "i32[K]"}), Gives("f32[?,?,?]"));
-  EXPECT_THAT(Infer(kMax, {"f32[2,3,4]", "i32[2]"}), Gives("f32"));  // The two may be one.
+  EXPECT_THAT(Infer(kReduceMax, {"f32[2,3,4]", "i32[2]"}), Gives("f32"));  // The two may be one.
 }
 
 TEST(Reduce, InfersBackwards) {
   EXPECT_THAT(InferInput(kMaxKeeping, {"?", "i32 [1]"}, "f32[2,1,4]"), Gives("f32[2,?,4]"));
-  EXPECT_THAT(InferInput(kMax, {"?", "i32 [2,0,2]"}, "f32[5]"), Gives("f32[?,5,?]"));
-  EXPECT_THAT(InferInput(kMax, {"?", "i32 [1,-1]"}, "f32[5]"), Gives("f32"));
+  EXPECT_THAT(InferInput(kReduceMax, {"?", "i32 [2,0,2]"}, "f32[5]"), Gives("f32[?,5,?]"));
+  EXPECT_THAT(InferInput(kReduceMax, {"?", "i32 [1,-1]"}, "f32[5]"), Gives("f32"));
 }
 
 TEST(Reduce, FollowsShapeArithmetic) {
   EXPECT_THAT(Infer(Reduce{Reducer::kProd}, {"i64 [N,3,4]", "i32 0"}), Gives("i64[] [12 * N]"));
-  EXPECT_THAT(Infer(kSum, {"i64 [[N,1],[2,3]]", "i32 1"}), Gives("i64[2] [N + 1, 5]"));
+  EXPECT_THAT(Infer(kReduceSum, {"i64 [[N,1],[2,3]]", "i32 1"}), Gives("i64[2] [N + 1, 5]"));
 }
 
 TEST(Reduce, RefusesBadAxes) {
-  EXPECT_THAT(Infer(kMax, {"f32[2,3]", "i32 2"}), Fails("axis 2 is out of range for rank 2"));
-  EXPECT_THAT(Compute(kMax, {"f32[2,3]", "i32 [0,-3]"}), Fails("axis -3 is out of range"));
-  EXPECT_THAT(Infer(kSum, {"f32[]", "i32 0"}), Fails("axis 0 is out of range for rank 0"));
-  EXPECT_THAT(Infer(kSum, {"f32[]", "i32[]"}), Fails("more axes than the 0 that its input has"));
-  EXPECT_THAT(Infer(kMax, {"f32[2,3]", "i32 [[0]]"}), Fails("a scalar or a vector of axes"));
-  EXPECT_THAT(Infer(kMax, {"f32[2,3]", "f32 0"}), Fails("integer axes, but gets float32"));
+  EXPECT_THAT(Infer(kReduceMax, {"f32[2,3]", "i32 2"}), Fails("axis 2 is out of range for rank 2"));
+  EXPECT_THAT(Compute(kReduceMax, {"f32[2,3]", "i32 [0,-3]"}), Fails("axis -3 is out of range"));
+  EXPECT_THAT(Infer(kReduceSum, {"f32[]", "i32 0"}), Fails("axis 0 is out of range for rank 0"));
+  EXPECT_THAT(Infer(kReduceSum, {"f32[]", "i32[]"}),
+              Fails("more axes than the 0 that its input has"));
+  EXPECT_THAT(Infer(kReduceMax, {"f32[2,3]", "i32 [[0]]"}), Fails("a scalar or a vector of axes"));
+  EXPECT_THAT(Infer(kReduceMax, {"f32[2,3]", "f32 0"}), Fails("integer axes, but gets float32"));
   EXPECT_THAT(Infer(Reduce{Reducer::kMax, DType::kInt8}, {"f32[2]", "i32 0"}), Fails("needs int8"));
 }
 
 TEST(Reduce, Computes) {
-  EXPECT_THAT(Compute(kMax, {"f32 [[1,4],[3,2]]", "i32 0"}), Yields("f32 [3,4]"));
-  EXPECT_THAT(Compute(kMax, {"f32 [[nan,4],[-inf,-inf]]", "i32 1"}), Yields("f32 [nan,-inf]"));
+  EXPECT_THAT(Compute(kReduceMax, {"f32 [[1,4],[3,2]]", "i32 0"}), Yields("f32 [3,4]"));
+  EXPECT_THAT(Compute(kReduceMax, {"f32 [[nan,4],[-inf,-inf]]", "i32 1"}),
+              Yields("f32 [nan,-inf]"));
   EXPECT_THAT(Compute(kMaxKeeping, {"f16 [[1,4],[3,2]]", "i64 [-1]"}), Yields("f16 [[4],[3]]"));
-  EXPECT_THAT(Compute(kSum, {"i32[2,2,2]", "i32 [2,0]"}), Yields("i32 [10,18]"));
-  EXPECT_THAT(Compute(kSum, {"i32 [1,2]", "-"}), Yields("i32 [1,2]"));
+  EXPECT_THAT(Compute(kReduceSum, {"i32[2,2,2]", "i32 [2,0]"}), Yields("i32 [10,18]"));
+  EXPECT_THAT(Compute(kReduceSum, {"i32 [1,2]", "-"}), Yields("i32 [1,2]"));
   EXPECT_THAT(Compute(kSumOfAll, {"i32 [1,2]", "i32[0]"}), Yields("i32 3"));
-  EXPECT_THAT(Compute(kMax, {"f32[0,2]", "i32 0"}), Yields("f32 [-inf,-inf]"));
+  EXPECT_THAT(Compute(kReduceMax, {"f32[0,2]", "i32 0"}), Yields("f32 [-inf,-inf]"));
   EXPECT_THAT(Compute(Reduce{Reducer::kMean}, {"i8 [-128,-127]", "i32 0"}), Yields("i8 -127"));
   EXPECT_THAT(Compute(Reduce{Reducer::kAll}, {"bool [[1,0],[1,1]]", "i32 1"}),
               Yields("bool [0,1]"));

@@ -6,13 +6,13 @@
 namespace frieze::test {
 namespace {
 
-constexpr Dft kForward = {.one_sided = true};
-constexpr Dft kBack = {.inverse = true, .one_sided = true};
+constexpr Dft kRealDft = {.one_sided = true};
+constexpr Dft kInverseRealDft = {.inverse = true, .one_sided = true};
 
 TEST(Dft, HasRules) {
   EXPECT_THAT(Infer(Dft(), {"f32[N,T,1]", "-", "i64 -2"}), Gives("f32[N,T,2]"));
-  EXPECT_THAT(Infer(kForward, {"f32[N,T,1]", "i64 400", "i64 1"}), Gives("f32[N,201,2]"));
-  EXPECT_THAT(Infer(kBack, {"f32[N,201,2]", "-", "i64 1"}), Gives("f32[N,400,1]"));
+  EXPECT_THAT(Infer(kRealDft, {"f32[N,T,1]", "i64 400", "i64 1"}), Gives("f32[N,201,2]"));
+  EXPECT_THAT(Infer(kInverseRealDft, {"f32[N,201,2]", "-", "i64 1"}), Gives("f32[N,400,1]"));
   EXPECT_THAT(Infer(Dft(), {"f32[4,3]", "-", "i64 0"}), Fails("a last axis of 1 or 2"));
   EXPECT_THAT(Infer(Dft(), {"f32[4,2]", "-", "i64 1"}), Fails("along the last axis"));
   EXPECT_THAT(Infer(Dft(), {"f32[4,2]", "i64 0", "i64 0"}), Fails("a length of 1 or more"));
@@ -23,9 +23,9 @@ TEST(Dft, TransformsRealsAndPairs) {
   const char* half = "f32 [[10,0],[-2,2],[-2,0]]";
   const char* whole = "f32 [[10,0],[-2,2],[-2,0],[-2,-2]]";
   EXPECT_THAT(Compute(Dft(), {signal, "-", "i64 0"}), Yields(whole));
-  EXPECT_THAT(Compute(kForward, {signal, "-", "i64 0"}), Yields(half));
-  EXPECT_THAT(Compute(kForward, {signal, "i32 2", "i64 0"}), Yields("f32 [[3,0],[-1,0]]"));
-  EXPECT_THAT(Compute(kBack, {half, "-", "i64 0"}), Yields(signal));
+  EXPECT_THAT(Compute(kRealDft, {signal, "-", "i64 0"}), Yields(half));
+  EXPECT_THAT(Compute(kRealDft, {signal, "i32 2", "i64 0"}), Yields("f32 [[3,0],[-1,0]]"));
+  EXPECT_THAT(Compute(kInverseRealDft, {half, "-", "i64 0"}), Yields(signal));
   EXPECT_THAT(Compute(Dft{.inverse = true}, {whole, "-", "i64 0"}),
               Yields("f32 [[1,0],[2,0],[3,0],[4,0]]"));
 }

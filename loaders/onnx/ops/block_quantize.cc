@@ -27,7 +27,7 @@ absl::Status CheckSizes(NodeReader& node, int64_t depth, int64_t columns, int64_
 
 bool IsField(int64_t bits) { return bits == 2 || bits == 4 || bits == 8; }
 
-Edge Widened(NodeReader& node, Edge edge) {
+Edge WidenedEdge(NodeReader& node, Edge edge) {
   return edge == Edge::kNone ? edge : node.Add(Cast{DType::kFloat32}, {edge});
 }
 
@@ -43,11 +43,11 @@ absl::Status LoadMatMulNBits(NodeReader& node) {
   if (node.Int("weight_prepacked", 0) != 0) return node.Lacks("weight_prepacked");
   FRIEZE_TRY(CheckSizes(node, op.depth, op.columns, op.block));
   Edges inputs(BlockMatMul::kInputs, Edge::kNone);
-  inputs[0] = Widened(node, node.input(0));
+  inputs[0] = WidenedEdge(node, node.input(0));
   inputs[kWeightsInput] = node.input(1);
   inputs[BlockMatMul::kScales] = node.input(2);
   inputs[BlockMatMul::kZeros] = node.input(3);
-  inputs[kBiasInput] = Widened(node, node.input(5));
+  inputs[kBiasInput] = WidenedEdge(node, node.input(5));
   return node.Emit(CastLike(), {node.Add(op, inputs), node.input(2)});
 }
 

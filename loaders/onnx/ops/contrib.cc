@@ -34,7 +34,7 @@ absl::Status LoadBiasGelu(NodeReader& node) {
   return node.Return(Apply(kFn, Plus(node, node.input(0), 1)));
 }
 
-absl::Status LoadGelu(NodeReader& node) { return node.Emit(Unary{kGelu}); }
+absl::Status LoadContribGelu(NodeReader& node) { return node.Emit(Unary{kGelu}); }
 
 absl::Status LoadQuickGelu(NodeReader& node) {
   const float alpha = node.Float("alpha", 1.702f);
@@ -171,7 +171,7 @@ Entries ContribEntries() {
       {"FusedConv", LoadFusedConv, kMicrosoft},
       {"FusedGemm", LoadFusedGemm, kMicrosoft},
       {"FusedMatMul", LoadFusedMatMul, kMicrosoft},
-      {"Gelu", LoadGelu, kMicrosoft},
+      {"Gelu", LoadContribGelu, kMicrosoft},
       {"QEmbedLayerNormalization", LoadEmbedLayerNorm<true>, kMicrosoft},
       {"QuickGelu", LoadQuickGelu, kMicrosoft},
       {"SimplifiedLayerNormalization", LoadSimplifiedLayerNorm},

@@ -33,7 +33,7 @@ absl::StatusOr<int64_t> ReadHeads(NodeReader& node, std::string_view name = "num
   return node.Invalid("needs ", name, " from 1 to ", INT32_MAX, ", but has ", heads);
 }
 
-std::optional<double> ReadScale(NodeReader& node) {
+std::optional<double> NonZeroScale(NodeReader& node) {
   const float scale = node.Float("scale", 0);
   return scale != 0 ? std::optional<double>(scale) : std::nullopt;
 }
@@ -58,7 +58,7 @@ Edge Attended(const Heads& x, Wire weights) {
 // The scores of Attention and MultiHeadAttention. Padding is only outweighed, but the future is
 // hidden. `start` is the number of keys before the first query.
 Wire MaskedScores(NodeReader& node, const Heads& x, Edge padding, Edge bias, Edge start) {
-  Wire scores = Masked(Scores(x.q, x.k, ReadScale(node)), bias);
+  Wire scores = Masked(Scores(x.q, x.k, NonZeroScale(node)), bias);
   if (padding != Edge::kNone) {
     const Wire seen = {&node, node.Add(PaddingMask(), {padding, x.q, x.k})};
     scores = Masked(scores, Where(seen, Like(scores, 0), node.Float("mask_filter_value", -10000)));
@@ -114,7 +114,7 @@ absl::Status LoadSelfAttention(NodeReader& node, Wire packed, Edge padding, Edge
   return node.Return({Attended(x, Weights(MaskedScores(node, x, padding, bias, start))), present});
 }
 
-absl::Status LoadAttention(NodeReader& node) {
+absl::Status LoadContribAttention(NodeReader& node) {
   node.input(6);  // The length of a shared buffer.
   const Edge packed = node.Add(MatMul{.ranks = MatMul::Ranks::kRightMatrix},
                                {node.input(0), node.input(1), node.input(2)});
@@ -250,7 +250,7 @@ absl::Status LoadGroupQueryAttention(NodeReader& node) {
   x.k.edge = node.Add(ExtendCache(), {x.k, node.input(kPastKeys), first_fresh, total});
   x.v.edge = node.Add(ExtendCache(), {x.v, node.input(kPastValues), first_fresh, total});
 
-  Wire scores = Capped(Scores(x.q, x.k, ReadScale(node)), node.Float("softcap", 0));
+  Wire scores = Capped(Scores(x.q, x.k, NonZeroScale(node)), node.Float("softcap", 0));
   scores = Masked(MaskedUpTo(scores, node.input(kBias), x.k), FirstKeys(x.k, lengths));
   if (is_causal) {
     const Diagonals seen = {window > 0 ? std::optional(window - 1) : std::nullopt, 0};
@@ -262,7 +262,7 @@ absl::Status LoadGroupQueryAttention(NodeReader& node) {
   return node.Return({Attended(x, weights), x.k, x.v});
 }
 
-absl::Status LoadRotaryEmbedding(NodeReader& node) {
+absl::Status LoadContribRotaryEmbedding(NodeReader& node) {
   if (node.Bool("is_packed_batching", false)) return node.Lacks("is_packed_batching");
   if (node.Float("scale", 1) != 1) return node.Lacks("scale");
   if (!node.has_input(1)) return node.Invalid("has no position_ids");
@@ -276,11 +276,11 @@ absl::Status LoadRotaryEmbedding(NodeReader& node) {
 
 Entries ContribAttentionEntries() {
   return {
-      {"Attention", LoadAttention, kMicrosoft},
+      {"Attention", LoadContribAttention, kMicrosoft},
       {"GroupQueryAttention", LoadGroupQueryAttention, kMicrosoft},
       {"MultiHeadAttention", LoadMultiHeadAttention, kMicrosoft},
       {"QAttention", LoadQuantizedAttention, kMicrosoft},
-      {"RotaryEmbedding", LoadRotaryEmbedding, kMicrosoft},
+      {"RotaryEmbedding", LoadContribRotaryEmbedding, kMicrosoft},
   };
 }
 

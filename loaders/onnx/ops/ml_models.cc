@@ -69,7 +69,7 @@ Wire BestScore(Wire scores) {
 
 Wire Beside(Wire a, Wire b) { return {a.emitter, a.emitter->Add(Concat{1}, {a, b})}; }
 
-Tensor LabelsOf(NodeReader& node) {
+Tensor ClassifierLabels(NodeReader& node) {
   return IntsOrStrings(node, "classlabels_ints", "classlabels_strings");
 }
 
@@ -86,7 +86,7 @@ absl::Status LoadLinearRegressor(NodeReader& node) {
 // A lone score speaks for the second of two classes. If there is no transform, ONNX Runtime shows
 // it as it would a probability.
 absl::Status LoadLinearClassifier(NodeReader& node) {
-  Tensor labels = LabelsOf(node);
+  Tensor labels = ClassifierLabels(node);
   const int64_t intercepts = std::ssize(node.Floats("intercepts", {}));
   const int64_t count = intercepts == 1 ? 1 : labels.size();
   if (count == 1 && labels.size() > 2) {
@@ -157,7 +157,7 @@ absl::Status LoadSvmWithoutVectors(NodeReader& node, const Tensor& labels) {
 
 absl::Status LoadSvmClassifier(NodeReader& node) {
   constexpr double kLeastProbability = 1e-7;
-  const Tensor labels = LabelsOf(node);
+  const Tensor labels = ClassifierLabels(node);
   const int64_t classes = labels.size(), pairs = classes * (classes - 1) / 2;
   std::vector<int64_t> bounds = {0};
   for (const int64_t count : node.Ints("vectors_per_class", {})) {

@@ -6,7 +6,7 @@
 namespace frieze::onnx {
 namespace {
 
-absl::StatusOr<CodeLayout> ReadLayout(NodeReader& node) {
+absl::StatusOr<CodeLayout> ReadCodeLayout(NodeReader& node) {
   const int64_t axis = node.Int("axis", -1);
   if (node.Has("bits") == (node.Has("radix") || node.Has("group_size"))) {
     return node.Invalid("needs either bits, or radix and group_size");
@@ -18,12 +18,12 @@ absl::StatusOr<CodeLayout> ReadLayout(NodeReader& node) {
 }
 
 absl::Status LoadPack(NodeReader& node) {
-  FRIEZE_ASSIGN(const CodeLayout layout, ReadLayout(node));
+  FRIEZE_ASSIGN(const CodeLayout layout, ReadCodeLayout(node));
   return node.Emit(PackCodes{layout, node.Type("output_type", DType::kUInt8)}, {node.input(0)});
 }
 
 absl::Status LoadUnpack(NodeReader& node) {
-  FRIEZE_ASSIGN(const CodeLayout layout, ReadLayout(node));
+  FRIEZE_ASSIGN(const CodeLayout layout, ReadCodeLayout(node));
   return node.Emit(UnpackCodes{layout}, {node.input(0), node.input(1)});
 }
 

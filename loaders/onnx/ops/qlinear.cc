@@ -49,18 +49,18 @@ Wire Filter(NodeReader& node) {
   return Dequantized(node, w, 0);
 }
 
-absl::Status LoadConv(NodeReader& node) {
+absl::Status LoadQConv(NodeReader& node) {
   FRIEZE_ASSIGN(const Window window, ReadWindow(node));
   const Conv conv = {.window = window, .layout = ReadLayout(node), .filter = ReadFilter(node)};
   const Edge bias = node.has_input(8) ? Bias(node, 8) : node.input(8);
   return ReturnQuantized(node, node.Add(conv, {Operand(node, 0), Filter(node), bias}), 6);
 }
 
-absl::Status LoadMatMul(NodeReader& node) {
+absl::Status LoadQMatMul(NodeReader& node) {
   return ReturnQuantized(node, node.Add(MatMul(), {Operand(node, 0, -2), Operand(node, 3, -1)}), 6);
 }
 
-absl::Status LoadGemm(NodeReader& node) {
+absl::Status LoadQGemm(NodeReader& node) {
   const MatMul op = {.transpose_a = node.Bool("transA", false),
                      .transpose_b = node.Bool("transB", false),
                      .ranks = MatMul::Ranks::kMatrices};
@@ -72,7 +72,7 @@ absl::Status LoadGemm(NodeReader& node) {
 }
 
 template <BinaryFn kFn>
-absl::Status LoadBinary(NodeReader& node) {
+absl::Status LoadQBinary(NodeReader& node) {
   return ReturnQuantized(node, Apply(kFn, Operand(node, 0), Operand(node, 3)), 6);
 }
 
@@ -80,18 +80,20 @@ absl::Status ReturnApplied(NodeReader& node, Op op) {
   return ReturnQuantized(node, node.Add(std::move(op), {Operand(node, 0)}), 3);
 }
 
-absl::Status LoadSigmoid(NodeReader& node) { return ReturnApplied(node, Unary{UnaryFn::kSigmoid}); }
+absl::Status LoadQSigmoid(NodeReader& node) {
+  return ReturnApplied(node, Unary{UnaryFn::kSigmoid});
+}
 
-absl::Status LoadLeakyRelu(NodeReader& node) {
+absl::Status LoadQLeakyRelu(NodeReader& node) {
   return ReturnApplied(node, Unary{UnaryFn::kLeakyRelu, node.Float("alpha", 0.01f)});
 }
 
-absl::Status LoadSoftmax(NodeReader& node) {
+absl::Status LoadQSoftmax(NodeReader& node) {
   return ReturnApplied(node,
                        Softmax{.axis = node.Int("axis", -1), .flatten = node.Int("opset") < 13});
 }
 
-absl::Status LoadAveragePool(NodeReader& node) {
+absl::Status LoadQAveragePool(NodeReader& node) {
   FRIEZE_ASSIGN(Window window, ReadWindow(node));
   window.ceil_mode = node.Bool("ceil_mode", false);
   const bool counts_padding = node.Bool("count_include_pad", false);
@@ -99,24 +101,24 @@ absl::Status LoadAveragePool(NodeReader& node) {
                                   node.Ints("kernel_shape"), window, ReadLayout(node)});
 }
 
-absl::Status LoadGlobalAveragePool(NodeReader& node) {
+absl::Status LoadQGlobalAveragePool(NodeReader& node) {
   return ReturnApplied(node, GlobalPool{Pooling::kMean, ReadLayout(node)});
 }
 
-absl::Status LoadReduceMean(NodeReader& node) {
+absl::Status LoadQReduceMean(NodeReader& node) {
   const Reduce mean = {
       .reducer = Reducer::kMean, .keep_dims = node.Bool("keepdims"), .empty_means_all = true};
   return ReturnQuantized(node, node.Add(mean, {Operand(node, 0), node.AddInts(node.Ints("axes"))}),
                          3);
 }
 
-absl::Status LoadConcat(NodeReader& node) {
+absl::Status LoadQConcat(NodeReader& node) {
   Edges parts;
   for (int i = 2; i < node.input_count(); i += 3) parts.push_back(Operand(node, i));
   return ReturnQuantized(node, node.Add(Concat{node.Int("axis")}, parts), 0, 2);
 }
 
-absl::Status LoadWhere(NodeReader& node) {
+absl::Status LoadQWhere(NodeReader& node) {
   const Wire y = Where({&node, node.input(0)}, Operand(node, 1), Operand(node, 4));
   return ReturnQuantized(node, y, 7, 1);
 }
@@ -125,20 +127,20 @@ absl::Status LoadWhere(NodeReader& node) {
 
 Entries QLinearEntries() {
   return {
-      {"QGemm", LoadGemm, kMicrosoft},
-      {"QLinearAdd", LoadBinary<BinaryFn::kAdd>, kMicrosoft},
-      {"QLinearAveragePool", LoadAveragePool, kMicrosoft},
-      {"QLinearConcat", LoadConcat, kMicrosoft},
-      {"QLinearConv", LoadConv},
-      {"QLinearConv", LoadConv, kMicrosoft},
-      {"QLinearGlobalAveragePool", LoadGlobalAveragePool, kMicrosoft},
-      {"QLinearLeakyRelu", LoadLeakyRelu, kMicrosoft},
-      {"QLinearMatMul", LoadMatMul},
-      {"QLinearMul", LoadBinary<BinaryFn::kMul>, kMicrosoft},
-      {"QLinearReduceMean", LoadReduceMean, kMicrosoft},
-      {"QLinearSigmoid", LoadSigmoid, kMicrosoft},
-      {"QLinearSoftmax", LoadSoftmax, kMicrosoft},
-      {"QLinearWhere", LoadWhere, kMicrosoft},
+      {"QGemm", LoadQGemm, kMicrosoft},
+      {"QLinearAdd", LoadQBinary<BinaryFn::kAdd>, kMicrosoft},
+      {"QLinearAveragePool", LoadQAveragePool, kMicrosoft},
+      {"QLinearConcat", LoadQConcat, kMicrosoft},
+      {"QLinearConv", LoadQConv},
+      {"QLinearConv", LoadQConv, kMicrosoft},
+      {"QLinearGlobalAveragePool", LoadQGlobalAveragePool, kMicrosoft},
+      {"QLinearLeakyRelu", LoadQLeakyRelu, kMicrosoft},
+      {"QLinearMatMul", LoadQMatMul},
+      {"QLinearMul", LoadQBinary<BinaryFn::kMul>, kMicrosoft},
+      {"QLinearReduceMean", LoadQReduceMean, kMicrosoft},
+      {"QLinearSigmoid", LoadQSigmoid, kMicrosoft},
+      {"QLinearSoftmax", LoadQSoftmax, kMicrosoft},
+      {"QLinearWhere", LoadQWhere, kMicrosoft},
   };
 }
 

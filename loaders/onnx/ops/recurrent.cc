@@ -12,7 +12,6 @@
 namespace frieze::onnx {
 namespace {
 
-using enum GateFunction::Kind;
 using Functions = std::vector<GateFunction>;
 
 struct NamedFunction {
@@ -22,17 +21,17 @@ struct NamedFunction {
 };
 
 constexpr NamedFunction kFunctions[] = {
-    {"affine", 2, {kAffine, 1, 0}},
-    {"elu", 1, {kElu, 1}},
-    {"hardsigmoid", 2, {kHardSigmoid, 0.2f, 0.5f}},
-    {"leakyrelu", 1, {kLeakyRelu, 0.01f}},
-    {"relu", 0, {kRelu}},
-    {"scaledtanh", 2, {kScaledTanh, 1, 1}},
-    {"sigmoid", 0, {kSigmoid}},
-    {"softplus", 0, {kSoftplus}},
-    {"softsign", 0, {kSoftsign}},
-    {"tanh", 0, {kTanh}},
-    {"thresholdedrelu", 1, {kThresholdedRelu, 1}},
+    {"affine", 2, {GateFunction::kAffine, 1, 0}},
+    {"elu", 1, {GateFunction::kElu, 1}},
+    {"hardsigmoid", 2, {GateFunction::kHardSigmoid, 0.2f, 0.5f}},
+    {"leakyrelu", 1, {GateFunction::kLeakyRelu, 0.01f}},
+    {"relu", 0, {GateFunction::kRelu}},
+    {"scaledtanh", 2, {GateFunction::kScaledTanh, 1, 1}},
+    {"sigmoid", 0, {GateFunction::kSigmoid}},
+    {"softplus", 0, {GateFunction::kSoftplus}},
+    {"softsign", 0, {GateFunction::kSoftsign}},
+    {"tanh", 0, {GateFunction::kTanh}},
+    {"thresholdedrelu", 1, {GateFunction::kThresholdedRelu, 1}},
 };
 
 absl::StatusOr<Functions> ReadFunctions(NodeReader& node, const RecurrentCell& cell) {
@@ -41,7 +40,8 @@ absl::StatusOr<Functions> ReadFunctions(NodeReader& node, const RecurrentCell& c
   Functions functions;
   if (!node.Has("activations")) {
     for (int i = 0; i < count; ++i) {
-      functions.push_back({each > 1 && i % each == 0 ? kSigmoid : kTanh});
+      functions.push_back(
+          {each > 1 && i % each == 0 ? GateFunction::kSigmoid : GateFunction::kTanh});
     }
     return functions;
   }

@@ -5,38 +5,40 @@
 namespace frieze::onnx {
 namespace {
 
-absl::Status LoadEmpty(NodeReader& node) {
+absl::Status LoadSequenceEmpty(NodeReader& node) {
   return node.Emit(MakeSequence{node.Type("dtype", DType::kFloat32)}, {});
 }
 
-absl::Status LoadConstruct(NodeReader& node) {
+absl::Status LoadSequenceConstruct(NodeReader& node) {
   if (node.input_count() == 0) return node.Invalid("has no inputs");
   Edge sequence = node.Add(MakeSequence{}, {});
   for (const Edge item : node.inputs()) sequence = node.Add(SequenceInsert{}, {sequence, item});
   return node.Return(sequence);
 }
 
-absl::Status LoadInsert(NodeReader& node) {
+absl::Status LoadSequenceInsert(NodeReader& node) {
   return node.Emit(SequenceInsert{}, {node.input(0), node.input(1), node.input(2)});
 }
 
-absl::Status LoadAt(NodeReader& node) {
+absl::Status LoadSequenceAt(NodeReader& node) {
   return node.Emit(SequenceAt{.negative_positions = true}, {node.input(0), node.input(1)});
 }
 
-absl::Status LoadErase(NodeReader& node) {
+absl::Status LoadSequenceErase(NodeReader& node) {
   return node.Emit(SequenceErase{}, {node.input(0), node.input(1)});
 }
 
-absl::Status LoadLength(NodeReader& node) { return node.Emit(SequenceLength{}, {node.input(0)}); }
+absl::Status LoadSequenceLength(NodeReader& node) {
+  return node.Emit(SequenceLength{}, {node.input(0)});
+}
 
-absl::Status LoadSplit(NodeReader& node) {
+absl::Status LoadSequenceSplit(NodeReader& node) {
   return node.Emit(
       SplitToSequence{.axis = node.Int("axis", 0), .keep_dims = node.Bool("keepdims", true)},
       {node.input(0), node.input(1)});
 }
 
-absl::Status LoadConcat(NodeReader& node) {
+absl::Status LoadSequenceConcat(NodeReader& node) {
   return node.Emit(JoinSequence{.axis = node.Int("axis"), .new_axis = node.Bool("new_axis", false)},
                    {node.input(0)});
 }
@@ -45,10 +47,10 @@ absl::Status LoadConcat(NodeReader& node) {
 
 Entries SequenceEntries() {
   return {
-      {"ConcatFromSequence", LoadConcat},   {"SequenceAt", LoadAt},
-      {"SequenceConstruct", LoadConstruct}, {"SequenceEmpty", LoadEmpty},
-      {"SequenceErase", LoadErase},         {"SequenceInsert", LoadInsert},
-      {"SequenceLength", LoadLength},       {"SplitToSequence", LoadSplit},
+      {"ConcatFromSequence", LoadSequenceConcat},   {"SequenceAt", LoadSequenceAt},
+      {"SequenceConstruct", LoadSequenceConstruct}, {"SequenceEmpty", LoadSequenceEmpty},
+      {"SequenceErase", LoadSequenceErase},         {"SequenceInsert", LoadSequenceInsert},
+      {"SequenceLength", LoadSequenceLength},       {"SplitToSequence", LoadSequenceSplit},
   };
 }
 

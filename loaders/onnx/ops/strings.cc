@@ -15,7 +15,7 @@
 namespace frieze::onnx {
 namespace {
 
-using Words = std::vector<std::string>;
+using WordList = std::vector<std::string>;
 
 Wire TextIn(NodeReader& node, int input) {
   return {&node, node.Add(Identity{DType::kString}, {node.input(input)})};
@@ -29,9 +29,11 @@ Wire PlacesAmong(NodeReader& node, Edge words, int64_t count, Edge x) {
   return {&node, node.Add(FindInTable{}, {table, x, node.AddInt(-1)})};
 }
 
-absl::Status LoadConcat(NodeReader& node) { return node.Return(TextIn(node, 0) + TextIn(node, 1)); }
+absl::Status LoadStringConcat(NodeReader& node) {
+  return node.Return(TextIn(node, 0) + TextIn(node, 1));
+}
 
-absl::Status LoadSplit(NodeReader& node) {
+absl::Status LoadStringSplit(NodeReader& node) {
   return node.Emit(SplitToRows{node.String("delimiter", ""), node.Int("maxsplit", -1)},
                    {node.input(0)}, 2);
 }
@@ -41,7 +43,7 @@ absl::Status LoadMatch(NodeReader& node) {
                    {node.input(0), node.AddConstant(ScalarTensor(node.String("pattern", "")))});
 }
 
-absl::Status LoadNormalizer(NodeReader& node) {
+absl::Status LoadStringNormalizer(NodeReader& node) {
   enum class Case : uint8_t { kSame, kLower, kUpper };
   const Case action = node.Choice<Case>(
       "case_change_action",
@@ -60,7 +62,7 @@ absl::Status LoadNormalizer(NodeReader& node) {
   };
 
   const Edge x = TextIn(node, 0), y = changed(x, action);
-  const Words stopwords = node.Has("stopwords") ? node.Strings("stopwords") : Words();
+  const WordList stopwords = node.Has("stopwords") ? node.Strings("stopwords") : WordList();
   if (stopwords.empty()) return node.Return(y);
   const Case compared = node.Bool("is_case_sensitive", false) ? Case::kSame : Case::kLower;
   const Wire places =
@@ -111,7 +113,7 @@ absl::Status LoadVectorizer(NodeReader& node) {
   std::vector<int64_t> pool = node.Ints("pool_int64s", {});
   Edge tokens = Edge::kNone;
   if (pool.empty()) {
-    Words words;
+    WordList words;
     std::map<std::string, int64_t> places;
     for (const std::string& word : node.Strings("pool_strings")) {
       pool.push_back(places.try_emplace(word, std::ssize(words)).first->second);
@@ -156,7 +158,7 @@ absl::Status LoadTokenizer(NodeReader& node) {
   }
   if (op.token.empty() && op.separators.empty()) return node.Invalid("has no pattern");
   // Either asks for every character, a newline too.
-  if (op.token == "." || op.separators == Words{""}) op.token = "(?s).";
+  if (op.token == "." || op.separators == WordList{""}) op.token = "(?s).";
   return node.Emit(std::move(op), {node.input(0)});
 }
 
@@ -172,9 +174,9 @@ Entries StringEntries() {
   return {
       {"MurmurHash3", LoadMurmurHash, kMicrosoft},
       {"RegexFullMatch", LoadMatch},
-      {"StringConcat", LoadConcat},
-      {"StringNormalizer", LoadNormalizer},
-      {"StringSplit", LoadSplit},
+      {"StringConcat", LoadStringConcat},
+      {"StringNormalizer", LoadStringNormalizer},
+      {"StringSplit", LoadStringSplit},
       {"TfIdfVectorizer", LoadVectorizer},
       {"Tokenizer", LoadTokenizer, kMicrosoft},
   };

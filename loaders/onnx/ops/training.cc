@@ -10,7 +10,7 @@
 namespace frieze::onnx {
 namespace {
 
-constexpr std::string_view kTraining = "ai.onnx.preview.training";
+constexpr std::string_view kTrainingDomain = "ai.onnx.preview.training";
 
 Wire Rate(NodeReader& node) { return CastTo(DType::kFloat64, {&node, node.input(0)}); }
 Wire Steps(NodeReader& node) { return CastTo(DType::kFloat64, {&node, node.input(1)}); }
@@ -76,9 +76,9 @@ absl::Status LoadMomentum(NodeReader& node) {
 
 Entries TrainingEntries() {
   return {
-      {"Adagrad", LoadAdagrad, kTraining},
-      {"Adam", LoadAdam, kTraining},
-      {"Momentum", LoadMomentum, kTraining},
+      {"Adagrad", LoadAdagrad, kTrainingDomain},
+      {"Adam", LoadAdam, kTrainingDomain},
+      {"Momentum", LoadMomentum, kTrainingDomain},
   };
 }
 

@@ -11,15 +11,16 @@
 namespace frieze::tensorflow {
 namespace {
 
-using Kind = MatrixFunction::Kind;
+using MatrixKind = MatrixFunction::Kind;
 
-template <Kind kKind, int kInputs = 1>
+template <MatrixKind kKind, int kInputs = 1>
 absl::Status LoadMatrixFunction(NodeReader& node) {
   const LinearAlgebra op = {
       .function = {.kind = kKind,
                    .transpose = node.Bool("adjoint", false),
                    .lower = node.Bool("lower", true),
-                   .vectors = node.Bool(kKind == Kind::kSvd ? "compute_uv" : "compute_v", true),
+                   .vectors =
+                       node.Bool(kKind == MatrixKind::kSvd ? "compute_uv" : "compute_v", true),
                    .full = node.Bool("full_matrices", false),
                    .fast = node.Bool("fast", true)},
       .index_dtype = node.Type("output_idx_type", DType::kInt32)};
@@ -94,41 +95,41 @@ absl::Status LoadEinsum(NodeReader& node) { return node.Emit(Einsum{node.String(
 
 Entries LinalgEntries() {
   return {
-      {"BatchCholesky", LoadMatrixFunction<Kind::kCholesky>},
-      {"BatchMatrixDeterminant", LoadMatrixFunction<Kind::kDeterminant>},
+      {"BatchCholesky", LoadMatrixFunction<MatrixKind::kCholesky>},
+      {"BatchMatrixDeterminant", LoadMatrixFunction<MatrixKind::kDeterminant>},
       {"BatchMatrixDiag", LoadMatrixDiag<1>},
       {"BatchMatrixDiagPart", LoadMatrixDiagPart<1>},
-      {"BatchMatrixInverse", LoadMatrixFunction<Kind::kInverse>},
+      {"BatchMatrixInverse", LoadMatrixFunction<MatrixKind::kInverse>},
       {"BatchMatrixSetDiag", LoadMatrixSetDiag<1>},
-      {"BatchMatrixSolve", LoadMatrixFunction<Kind::kSolve, 2>},
-      {"BatchMatrixSolveLs", LoadMatrixFunction<Kind::kLeastSquares, 3>},
-      {"BatchMatrixTriangularSolve", LoadMatrixFunction<Kind::kTriangularSolve, 2>},
-      {"BatchSelfAdjointEigV2", LoadMatrixFunction<Kind::kEigen>},
-      {"BatchSvd", LoadMatrixFunction<Kind::kSvd>},
-      {"Cholesky", LoadMatrixFunction<Kind::kCholesky>},
+      {"BatchMatrixSolve", LoadMatrixFunction<MatrixKind::kSolve, 2>},
+      {"BatchMatrixSolveLs", LoadMatrixFunction<MatrixKind::kLeastSquares, 3>},
+      {"BatchMatrixTriangularSolve", LoadMatrixFunction<MatrixKind::kTriangularSolve, 2>},
+      {"BatchSelfAdjointEigV2", LoadMatrixFunction<MatrixKind::kEigen>},
+      {"BatchSvd", LoadMatrixFunction<MatrixKind::kSvd>},
+      {"Cholesky", LoadMatrixFunction<MatrixKind::kCholesky>},
       {"Cross", LoadCross},
       {"Diag", LoadDiag},
       {"DiagPart", LoadDiagPart},
       {"Einsum", LoadEinsum},
-      {"LogMatrixDeterminant", LoadMatrixFunction<Kind::kLogDeterminant>},
-      {"Lu", LoadMatrixFunction<Kind::kLu>},
-      {"MatrixDeterminant", LoadMatrixFunction<Kind::kDeterminant>},
+      {"LogMatrixDeterminant", LoadMatrixFunction<MatrixKind::kLogDeterminant>},
+      {"Lu", LoadMatrixFunction<MatrixKind::kLu>},
+      {"MatrixDeterminant", LoadMatrixFunction<MatrixKind::kDeterminant>},
       {"MatrixDiag", LoadMatrixDiag<1>},
       {"MatrixDiagPart", LoadMatrixDiagPart<1>},
       {"MatrixDiagPartV2", LoadMatrixDiagPart<2>},
       {"MatrixDiagPartV3", LoadMatrixDiagPart<3>},
       {"MatrixDiagV2", LoadMatrixDiag<2>},
       {"MatrixDiagV3", LoadMatrixDiag<3>},
-      {"MatrixInverse", LoadMatrixFunction<Kind::kInverse>},
+      {"MatrixInverse", LoadMatrixFunction<MatrixKind::kInverse>},
       {"MatrixSetDiag", LoadMatrixSetDiag<1>},
       {"MatrixSetDiagV2", LoadMatrixSetDiag<2>},
       {"MatrixSetDiagV3", LoadMatrixSetDiag<3>},
-      {"MatrixSolve", LoadMatrixFunction<Kind::kSolve, 2>},
-      {"MatrixSolveLs", LoadMatrixFunction<Kind::kLeastSquares, 3>},
-      {"MatrixTriangularSolve", LoadMatrixFunction<Kind::kTriangularSolve, 2>},
-      {"Qr", LoadMatrixFunction<Kind::kQr>},
-      {"SelfAdjointEigV2", LoadMatrixFunction<Kind::kEigen>},
-      {"Svd", LoadMatrixFunction<Kind::kSvd>},
+      {"MatrixSolve", LoadMatrixFunction<MatrixKind::kSolve, 2>},
+      {"MatrixSolveLs", LoadMatrixFunction<MatrixKind::kLeastSquares, 3>},
+      {"MatrixTriangularSolve", LoadMatrixFunction<MatrixKind::kTriangularSolve, 2>},
+      {"Qr", LoadMatrixFunction<MatrixKind::kQr>},
+      {"SelfAdjointEigV2", LoadMatrixFunction<MatrixKind::kEigen>},
+      {"Svd", LoadMatrixFunction<MatrixKind::kSvd>},
   };
 }
 

@@ -83,53 +83,53 @@ absl::Status LoadEmptyList(NodeReader& node) {
   return node.Return(NewList(node, kNone, node.input(0)));
 }
 
-absl::Status LoadReserve(NodeReader& node) {
+absl::Status LoadListReserve(NodeReader& node) {
   return node.Return(NewList(node, node.input(1), node.input(0)));
 }
 
-absl::Status LoadFromTensor(NodeReader& node) {
+absl::Status LoadListFromTensor(NodeReader& node) {
   return node.Emit(SplitToSequence{}, {node.input(0), kNone, node.input(1)});
 }
 
-absl::Status LoadSplit(NodeReader& node) {
+absl::Status LoadListSplit(NodeReader& node) {
   return node.Emit(SplitToSequence{}, {node.input(0), node.input(2), node.input(1)});
 }
 
-absl::Status LoadLength(NodeReader& node) {
+absl::Status LoadListLength(NodeReader& node) {
   return node.Emit(SequenceLength{DType::kInt32}, {node.input(0)});
 }
 
-absl::Status LoadElementShape(NodeReader& node) {
+absl::Status LoadListElementShape(NodeReader& node) {
   const Wire pattern = {&node, node.Add(SequencePattern{}, {node.input(0)})};
   return node.Return(CastTo(node.Type("shape_type"), pattern));
 }
 
-absl::Status LoadGetItem(NodeReader& node) {
+absl::Status LoadListGetItem(NodeReader& node) {
   return node.Emit(SequenceAt{node.TypeIfAny("element_dtype")},
                    {node.input(0), node.input(1), node.input(2)});
 }
 
-absl::Status LoadSetItem(NodeReader& node) {
+absl::Status LoadListSetItem(NodeReader& node) {
   const Edge grows = Flag(node, node.Bool("resize_if_index_out_of_bounds", false));
   return node.Emit(SequenceWrite{}, {node.input(0), node.input(2), node.input(1), grows});
 }
 
-absl::Status LoadPushBack(NodeReader& node) {
+absl::Status LoadListPushBack(NodeReader& node) {
   return node.Emit(SequenceInsert{}, {node.input(0), node.input(1)});
 }
 
-absl::Status LoadPopBack(NodeReader& node) {
+absl::Status LoadListPopBack(NodeReader& node) {
   const Edge last =
       node.Add(SequenceAt{.dtype = node.TypeIfAny("element_dtype"), .negative_positions = true},
                {node.input(0), node.AddInt(-1), node.input(1)});
   return node.Return({node.Add(SequenceErase{}, {node.input(0)}), last});
 }
 
-absl::Status LoadResize(NodeReader& node) {
+absl::Status LoadListResize(NodeReader& node) {
   return node.Emit(SequenceResize{}, {node.input(0), node.input(1)});
 }
 
-absl::Status LoadStack(NodeReader& node) {
+absl::Status LoadListStack(NodeReader& node) {
   const Edge stacked = node.Add(JoinSequence{node.TypeIfAny("element_dtype")},
                                 {node.input(0), kNone, node.input(1)});
   if (const int64_t promised = node.Int("num_elements", -1); promised >= 0) {
@@ -141,27 +141,27 @@ absl::Status LoadStack(NodeReader& node) {
   return node.Return(stacked);
 }
 
-absl::Status LoadGather(NodeReader& node) {
+absl::Status LoadListGather(NodeReader& node) {
   return node.Emit(JoinSequence{node.TypeIfAny("element_dtype")},
                    {node.input(0), node.input(1), node.input(2)});
 }
 
 // Only the second version has a length, which is -1 to leave it to the positions.
-absl::Status LoadScatter(NodeReader& node) {
+absl::Status LoadListScatter(NodeReader& node) {
   const Edge length = node.has_input(3) ? Max(Wire{&node, node.input(3)}, 0).edge : kNone;
   return EmitScatter(node, NewList(node, length, node.input(2)), node.input(0), node.input(1),
                      Flag(node, true));
 }
 
-absl::Status LoadScatterInto(NodeReader& node) {
+absl::Status LoadListScatterInto(NodeReader& node) {
   return EmitScatter(node, node.input(0), node.input(1), node.input(2), Flag(node, true));
 }
 
-absl::Status LoadConcat(NodeReader& node) {
+absl::Status LoadListConcat(NodeReader& node) {
   return EmitConcat(node, "element_dtype", node.input(0), PatternOf(node, "element_shape"));
 }
 
-absl::Status LoadConcatV2(NodeReader& node) {
+absl::Status LoadListConcatV2(NodeReader& node) {
   node.input(2);  // The lengths of blank items, which only gradients give.
   return EmitConcat(node, "element_dtype", node.input(0), node.input(1));
 }
@@ -180,23 +180,23 @@ Entries SequenceEntries() {
       {"TensorArraySplitV3", LoadArraySplit},
       {"TensorArrayV3", LoadArray},
       {"TensorArrayWriteV3", LoadArrayWrite},
-      {"TensorListConcat", LoadConcat},
-      {"TensorListConcatV2", LoadConcatV2},
-      {"TensorListElementShape", LoadElementShape},
-      {"TensorListFromTensor", LoadFromTensor},
-      {"TensorListGather", LoadGather},
-      {"TensorListGetItem", LoadGetItem},
-      {"TensorListLength", LoadLength},
-      {"TensorListPopBack", LoadPopBack},
-      {"TensorListPushBack", LoadPushBack},
-      {"TensorListReserve", LoadReserve},
-      {"TensorListResize", LoadResize},
-      {"TensorListScatter", LoadScatter},
-      {"TensorListScatterIntoExistingList", LoadScatterInto},
-      {"TensorListScatterV2", LoadScatter},
-      {"TensorListSetItem", LoadSetItem},
-      {"TensorListSplit", LoadSplit},
-      {"TensorListStack", LoadStack},
+      {"TensorListConcat", LoadListConcat},
+      {"TensorListConcatV2", LoadListConcatV2},
+      {"TensorListElementShape", LoadListElementShape},
+      {"TensorListFromTensor", LoadListFromTensor},
+      {"TensorListGather", LoadListGather},
+      {"TensorListGetItem", LoadListGetItem},
+      {"TensorListLength", LoadListLength},
+      {"TensorListPopBack", LoadListPopBack},
+      {"TensorListPushBack", LoadListPushBack},
+      {"TensorListReserve", LoadListReserve},
+      {"TensorListResize", LoadListResize},
+      {"TensorListScatter", LoadListScatter},
+      {"TensorListScatterIntoExistingList", LoadListScatterInto},
+      {"TensorListScatterV2", LoadListScatter},
+      {"TensorListSetItem", LoadListSetItem},
+      {"TensorListSplit", LoadListSplit},
+      {"TensorListStack", LoadListStack},
   };
 }
 

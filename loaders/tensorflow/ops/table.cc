@@ -12,17 +12,17 @@ absl::Status LoadHashTable(NodeReader& node) {
   return node.has_input(0) ? node.Emit(MakeTable{}) : node.Lacks("no initialiser in the graph");
 }
 
-absl::Status LoadFind(NodeReader& node) { return node.Emit(FindInTable{}); }
+absl::Status LoadTableFind(NodeReader& node) { return node.Emit(FindInTable{}); }
 
-absl::Status LoadSize(NodeReader& node) { return node.Emit(TableSize{}); }
+absl::Status LoadTableSize(NodeReader& node) { return node.Emit(TableSize{}); }
 
 }  // namespace
 
 Entries TableEntries() {
   return {
-      {"HashTable", LoadHashTable},  {"HashTableV2", LoadHashTable},
-      {"LookupTableFind", LoadFind}, {"LookupTableFindV2", LoadFind},
-      {"LookupTableSize", LoadSize}, {"LookupTableSizeV2", LoadSize},
+      {"HashTable", LoadHashTable},       {"HashTableV2", LoadHashTable},
+      {"LookupTableFind", LoadTableFind}, {"LookupTableFindV2", LoadTableFind},
+      {"LookupTableSize", LoadTableSize}, {"LookupTableSizeV2", LoadTableSize},
   };
 }
 
