@@ -25,6 +25,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 raises these inside std::string, std::optional and std::vector on correct code.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized -Wno-array-bounds
                       -Wno-stringop-overflow -Wno-stringop-overread)
+  # Clang has this in -Wall, but not for a file that is joined to others.
+  add_compile_options(-Wunused-const-variable=1)
 endif()
 if(FRIEZE_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)

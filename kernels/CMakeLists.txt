@@ -4,6 +4,9 @@ find_package(PNG REQUIRED)
 
 frieze_room(kernels USES core PUBLIC hwy::hwy PRIVATE Eigen3::Eigen JPEG::JPEG PNG::PNG)
 
+# A kernel that Highway compiles for several targets includes its own file again, so it is alone.
+set_target_properties(frieze_kernels PROPERTIES UNITY_BUILD OFF)
+
 # Each Highway target compiles every kernel again, so only AVX-512, AVX2, NEON and the portable
 # fallback are kept. SVE could not be had anyway: tiles are arrays of vectors, which it forbids.
 # It is these that are listed, since most releases of Highway add targets. The bit after HWY_NEON is

@@ -1,7 +1,10 @@
 #!/usr/bin/env python3
-"""Runs clang-tidy in parallel, leaving out each file that it has already found clean.
+"""Runs clang-tidy in parallel, leaving out each unit that it has already found clean.
 
-A file is known by all that can change its findings: its text, that of the project's headers that
+Most of its time goes on the system's headers, so the sources that a target compiles with the same
+flags are read as one unit, as the sanitizers' build reads them.
+
+A unit is known by all that can change its findings: its text, that of the project's headers that
 it reaches, its flags, and clang-tidy's version and settings. Paths count as relative to the
 checkout, so all checkouts share one cache.
 """
@@ -14,7 +17,7 @@ import re
 import shlex
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
@@ -23,6 +26,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "frieze" / "tidy"
+UNJOINED = ROOT / "kernels"  # Its CMakeLists.txt says why.
 INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">]+)', re.MULTILINE)
 FINDING_START = re.compile(r"^(?=\S+:\d+:\d+: (?:warning|error): )", re.MULTILINE)
 
@@ -36,9 +40,9 @@ EXTRA_FLAGS = (
 
 @dataclass(frozen=True)
 class Unit:
-    """A translation unit, as compile_commands.json has it."""
+    """Sources that are read together."""
 
-    source: Path
+    sources: tuple[Path, ...]
     flags: tuple[str, ...]
 
     def include_folders(self) -> tuple[Path, ...]:
@@ -48,9 +52,9 @@ class Unit:
         return tuple(Path(name) for name in names if Path(name).is_relative_to(ROOT))
 
     def files(self) -> set[Path]:
-        """The source, and every header of the project that it could include under any #if."""
+        """The sources, and every header of the project that they could include under any #if."""
         folders = self.include_folders()
-        found, unread = {self.source}, [self.source]
+        found, unread = set(self.sources), list(self.sources)
         while unread:
             new = includes(unread.pop(), folders) - found
             found |= new
@@ -58,8 +62,7 @@ class Unit:
         return found
 
     def key(self) -> str:
-        configs = [folder / ".clang-tidy" for folder in self.source.parents]
-        files = self.files() | {path for path in configs if path.is_file()}
+        files = self.files() | {ROOT / ".clang-tidy"}
         flags = [flag for flag in self.flags if flag != "-Werror"]
         parts = [tidy_version(), *EXTRA_FLAGS, *flags]
         parts += [f"{path} {digest(path)}" for path in sorted(files)]
@@ -85,21 +88,28 @@ def tidy_version() -> str:
     return next(line for line in lines if "version" in line)
 
 
-def read_units(build: Path) -> Iterator[Unit]:
-    """Leaves out generated sources."""
+def read_units(build: Path) -> list[Unit]:
+    """The longest first, so that none is left to run alone. Leaves out generated sources."""
+    groups: dict[tuple[str, tuple[str, ...]], list[Path]] = defaultdict(list)
     for entry in json.loads((build / "compile_commands.json").read_text()):
         source = Path(entry["file"]).resolve()
+        *flags, _, output, _, _ = shlex.split(entry["command"])  # It ends -o OUTPUT -c SOURCE.
+        target = output if source.is_relative_to(UNJOINED) else output.partition(".dir/")[0]
         if not source.is_relative_to(build):
-            yield Unit(source, tuple(shlex.split(entry["command"])))
+            groups[target, tuple(flags)].append(source)
+    units = [Unit(tuple(sorted(sources)), flags) for (_, flags), sources in groups.items()]
+    return sorted(units, key=lambda unit: -len(unit.sources))
 
 
 def lint(build: Path, key: str, unit: Unit) -> str:
     """Returns the findings. If there are none, notes that in the cache."""
-    extra = [f"--extra-arg={flag}" for flag in EXTRA_FLAGS]
-    command = ["clang-tidy", "--quiet", "-p", str(build), *extra, str(unit.source)]
+    *others, last = unit.sources
+    flags = [*EXTRA_FLAGS, *(f"-include{source}" for source in others)]
+    extra = [f"--extra-arg={flag}" for flag in flags]
+    command = ["clang-tidy", "--quiet", "-p", str(build), *extra, str(last)]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     if done.returncode != 0:
-        return done.stdout or f"{unit.source}: exit status {done.returncode}\n{done.stderr}"
+        return done.stdout or f"{last}: exit status {done.returncode}\n{done.stderr}"
     (CACHE / key).touch()
     return ""
 
@@ -115,15 +125,15 @@ def main() -> int:
     units = {
         unit.key(): unit
         for unit in read_units(build)
-        if any(unit.source.is_relative_to(path.resolve()) for path in args.paths)
+        if any(s.is_relative_to(path.resolve()) for s in unit.sources for path in args.paths)
     }
     if not units:
         parser.error("the build has no sources there")
     CACHE.mkdir(parents=True, exist_ok=True)
     stale = [key for key in units if not (CACHE / key).exists()]
-    print(f"clang-tidy: {len(stale)} of {len(units)} files are new or changed", flush=True)
+    print(f"clang-tidy: {len(stale)} of {len(units)} units are new or changed", flush=True)
 
-    # A finding in a header comes from each file that includes it, and is shown once.
+    # A finding in a header comes from each unit that includes it, and is shown once.
     shown: set[str] = set()
     with ThreadPoolExecutor(args.jobs) as pool:
         for output in pool.map(lambda key: lint(build, key, units[key]), stale):
