@@ -23,6 +23,7 @@ namespace pb = google::protobuf;
 
 constexpr int kMaxDepth = 300;  // A graph within a graph is three messages down.
 constexpr int kLeftInFile = 10000;
+constexpr int kUnparsed = 10000;  // Plus the number of the field whose bytes it takes.
 
 enum WireType : uint8_t { kVarint = 0, kFixed64 = 1, kSized = 2, kGroup = 3, kFixed32 = 5 };
 
@@ -118,16 +119,20 @@ class Skimmer {
       if (is_payload || (is_message && !field->is_repeated())) {
         in_pieces |= !seen.insert(is_payload ? kLeftInFile : header.number()).second;
       }
+      FieldHeader kept = header;
+      if (is_message && type.FindFieldByNumber(kUnparsed + header.number()) != nullptr) {
+        kept.tag += kUnparsed << 3;
+      }
       if (is_large && is_payload) {
         skipped = Range{header, position()};
         if (!SkipBody(header)) return Damaged();
       } else if (is_large && is_message) {
         FRIEZE_ASSIGN(const std::string inner,
                       Copy(*field->message_type(), position() + header.value, depth + 1));
-        AppendHeader(out, {header.tag, inner.size()});
+        AppendHeader(out, {kept.tag, inner.size()});
         out += inner;
       } else {
-        FRIEZE_TRY(CopyWhole(header, out));
+        FRIEZE_TRY(CopyWhole(kept, out));
       }
     }
     // The parser joins the pieces of a payload, and merges those of a message that may hold one.
@@ -187,12 +192,7 @@ absl::Status ParseBinary(const File& file, Payloads payloads, pb::Message& messa
                 payloads == Payloads::kRead
                     ? file.Read(0, file.size())
                     : Skimmer(file).Copy(*message.GetDescriptor(), file.size(), 0));
-  pb::io::CodedInputStream in(reinterpret_cast<const uint8_t*>(bytes.data()),
-                              static_cast<int>(bytes.size()));
-  in.SetRecursionLimit(kMaxDepth);
-  if (message.ParsePartialFromCodedStream(&in)) return absl::OkStatus();
-  return InvalidModel(file.name(), " is damaged: it does not parse as a ",
-                      std::string(message.GetDescriptor()->name()));
+  return ParsePart(file, bytes, message);
 }
 
 // Keeps the first error, which protobuf would otherwise print.
@@ -231,6 +231,15 @@ absl::Status ParseText(const File& file, pb::Message& message) {
 }
 
 }  // namespace
+
+absl::Status ParsePart(const File& file, std::string_view bytes, pb::Message& message) {
+  pb::io::CodedInputStream in(reinterpret_cast<const uint8_t*>(bytes.data()),
+                              static_cast<int>(bytes.size()));
+  in.SetRecursionLimit(kMaxDepth);
+  if (message.ParsePartialFromCodedStream(&in)) return absl::OkStatus();
+  return InvalidModel(file.name(), " is damaged: it does not parse as a ",
+                      std::string(message.GetDescriptor()->name()));
+}
 
 absl::Status ParseProto(const File& file, Encoding encoding, pb::Message& message,
                         Payloads payloads) {

@@ -4,6 +4,7 @@
 #define FRIEZE_LOADERS_PROTO_FILE_H_
 
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "core/status.h"
@@ -26,6 +27,11 @@ enum class Payloads : uint8_t {
 
 absl::Status ParseProto(const File& file, Encoding encoding, google::protobuf::Message& message,
                         Payloads payloads = Payloads::kLeave);
+
+// With `kLeave`, a schema may put off parsing the messages of its field N, by having a field of
+// bytes numbered 10000 + N to take them. This parses one.
+absl::Status ParsePart(const File& file, std::string_view bytes,
+                       google::protobuf::Message& message);
 
 struct WireField {
   int number;

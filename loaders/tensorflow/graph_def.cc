@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "loaders/limits.h"
+#include "loaders/tensorflow/called.h"
 #include "loaders/tensorflow/net_graph.h"
 #include "loaders/tensorflow/node_def.h"
 #include "loaders/tensorflow/tables.h"
@@ -203,6 +204,7 @@ absl::StatusOr<std::shared_ptr<const ModelFile>> OpenGraphDef(
     const std::shared_ptr<const File>& file, Encoding encoding, const CustomEntries& custom) {
   GraphDef graph;
   FRIEZE_TRY(ParseProto(*file, encoding, graph));
+  FRIEZE_TRY(ParseCalledFunctions(*file, graph));
   return OpenGraphDef(std::move(graph), file, custom);
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/memory.h"
 #include "loaders/limits.h"
+#include "loaders/tensorflow/called.h"
 #include "loaders/tensorflow/node_def.h"
 #include "loaders/tensorflow/output_names.h"
 
@@ -41,24 +42,6 @@ int64_t NameCount(const FunctionDef& function) {
                   function.control_ret_size();
   for (const NodeDef& node : function.node_def()) count += 1 + node.input_size();
   return count;
-}
-
-void AddFunctionsNamed(const Attributes& attributes, std::vector<std::string_view>& names) {
-  const auto add = [&](const NameAttrList& function) {
-    names.push_back(function.name());
-    AddFunctionsNamed(function.attr(), names);
-  };
-  for (const NamedAttrValue& attribute : attributes) {
-    if (attribute.value().has_func()) add(attribute.value().func());
-    for (const NameAttrList& function : attribute.value().list().func()) add(function);
-  }
-}
-
-// The node's op type, and the functions in its attributes.
-std::vector<std::string_view> NamesUsed(const NodeDef& node) {
-  std::vector<std::string_view> names = {node.op()};
-  AddFunctionsNamed(node.attr(), names);
-  return names;
 }
 
 // Turns the edges of one function into those of a graph.

@@ -11,6 +11,7 @@
 
 #include "absl/strings/str_join.h"
 #include "frieze/saved_model.pb.h"
+#include "loaders/tensorflow/called.h"
 #include "loaders/tensorflow/checkpoint.h"
 #include "loaders/tensorflow/graph_def.h"
 #include "loaders/tensorflow/inline.h"
@@ -391,6 +392,7 @@ absl::StatusOr<std::shared_ptr<const ModelFile>> OpenSavedModel(
   FRIEZE_TRY(ParseProto(*file, encoding, model));
   const absl::StatusOr<MetaGraphDef*> meta = ChooseMetaGraph(model);
   FRIEZE_TRY(Prefixed(meta.status(), file->name(), " is a SavedModel that "));
+  FRIEZE_TRY(ParseCalledFunctions(*file, *(*meta)->mutable_graph_def()));
   return std::make_shared<SavedModelFile>(**meta, file, custom);
 }
 

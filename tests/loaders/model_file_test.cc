@@ -37,14 +37,15 @@ std::string BinaryOnnx(const std::string& payload, const std::string& rest_of_at
   const std::string node = Field(2, "c") + Field(4, "Constant") + Field(5, attribute);
   return Field(1, 8) + Field(7, Field(1, node)) + Field(8, Field(2, 17));
 }
-std::string BinaryGraphDef(const std::string& payload) {
+std::string BinaryConst(const std::string& payload) {
   const std::string tensor = Field(1, 1) + Field(2, Field(2, Field(1, kSize))) + payload;
-  return Field(1, Field(1, "c") + Field(2, "Const") +
-                      Field(5, Field(1, "value") + Field(2, Field(8, tensor))));
+  return Field(1, "c") + Field(2, "Const") +
+         Field(5, Field(1, "value") + Field(2, Field(8, tensor)));
 }
+std::string BinaryGraphDef(const std::string& payload) { return Field(1, BinaryConst(payload)); }
 
-Weight WeightIn(const std::string& content) {
-  const Graph graph = OrThrow(ImportContent(content, {.outputs = {"c"}}));
+Weight WeightIn(const std::string& content, const std::string& name = "c") {
+  const Graph graph = OrThrow(ImportContent(content, {.outputs = {name}}));
   return *graph.weight(graph.outputs()[0].edge);
 }
 
@@ -91,6 +92,26 @@ TEST(ModelFile, TakesTheLastOfAFieldThatRepeats) {
 TEST(ModelFile, PassesOverAGroup) {
   const std::string group = Varint(99 << 3 | 3) + Field(1, 1) + Varint(99 << 3 | 4);
   ExpectOnes(WeightIn(BinaryOnnx(group + Field(9, Ones(kSize)))));
+}
+
+TEST(ModelFile, ParsesOnlyTheFunctionsThatAreCalled) {
+  const auto function = [](const std::string& name, const std::string& node) {
+    return Field(1, Field(1, Field(1, name) + Field(3, Field(1, "r"))) + Field(3, node) +
+                        Field(4, Field(1, "r") + Field(2, "c:r:0")));
+  };
+  const auto call = [](const std::string& callee) {
+    return Field(1, "c") + Field(2, "PartitionedCall") +
+           Field(5, Field(1, "f") + Field(2, Field(10, Field(1, callee))));
+  };
+  const std::string library = Field(2, function("inner", BinaryConst(Field(4, Ones(kSize)))) +
+                                           function("damaged", "\x0a\x7f") +
+                                           function("middle", Field(1, "c") + Field(2, "inner")) +
+                                           function("outer", call("middle")));
+
+  const Weight weight = WeightIn(Field(1, call("outer")) + library, "c/c/c/c");
+  EXPECT_EQ(weight.resident(), nullptr);
+  ExpectOnes(weight);
+  EXPECT_THAT(Opening(Field(1, call("damaged")) + library), HasSubstr("is damaged"));
 }
 
 TEST(ModelFile, RefusesToReadAFileThatHasChanged) {
