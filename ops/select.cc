@@ -1,12 +1,26 @@
 #include "ops/select.h"
 
 #include <array>
+#include <limits>
+#include <optional>
 
 #include "inference/solver.h"
 #include "ops/backward.h"
 #include "ops/pointwise_kernel.h"
 
 namespace frieze {
+namespace {
+
+// Of the dtypes that Clip takes and that have an infinity.
+std::optional<double> LargestFinite(std::optional<DType> dtype) {
+  if (dtype == DType::kFloat16) return 0x1.ffcp15;
+  if (dtype == DType::kBFloat16) return 0x1.fep127;
+  if (dtype == DType::kFloat32) return std::numeric_limits<float>::max();
+  if (dtype == DType::kFloat64) return std::numeric_limits<double>::max();
+  return std::nullopt;
+}
+
+}  // namespace
 
 void Select::Rules(Solver& s) const {
   RequireAtMostInputs(s, 3);
@@ -42,6 +56,16 @@ KernelOr Clip::Bind(Binder& b) const {
   if (has_low) return PointwiseKernel(b, kernels::BinaryLoop(kernels::BinaryFn::kMax, dtype));
   if (has_high) return PointwiseKernel(b, kernels::BinaryLoop(kernels::BinaryFn::kMin, dtype));
   return Kernel::View();
+}
+
+EdgesOr FiniteClip::Lower(Builder& b) const {
+  const Wire x = {&b, b.input(0)};
+  const std::optional<double> largest = LargestFinite(b.dtype(x));
+  const auto bound = [&](int input, double sign) {
+    const bool stands = b.input(input) != Edge::kNone || !largest;
+    return stands ? b.input(input) : Like(x, sign * *largest).edge;
+  };
+  return Edges{b.Add(Clip(), {x, bound(1, -1), bound(2, 1)})};
 }
 
 void Select::Gradient(Backward& g) const {

@@ -27,6 +27,14 @@ struct Clip {
   void Gradient(Backward& g) const;
 };
 
+// A Clip in which an absent bound is the dtype's last finite value, so that no infinity passes.
+struct FiniteClip {
+  static constexpr Traits kTraits = Clip::kTraits;
+  std::string_view name() const { return "FiniteClip"; }
+  void Rules(Solver& s) const { Clip().Rules(s); }
+  EdgesOr Lower(Builder& b) const;
+};
+
 }  // namespace frieze
 
 #endif  // FRIEZE_OPS_SELECT_H_

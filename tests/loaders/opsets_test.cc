@@ -57,6 +57,11 @@ TEST(Opsets, TheFirstFormsRun) {
   EXPECT_THAT(Onnx("Clip", 6, {"f32 [inf]"}), Yields("f32 [3.4028235e38]"));
 }
 
+TEST(Opsets, AnAbsentBoundOfClipIsFinite) {
+  EXPECT_THAT(Onnx("Clip", 13, {"f32 [-inf,1,inf]", "f32 0"}), Yields("f32 [0,1,3.4028235e38]"));
+  EXPECT_THAT(Onnx("Clip", 13, {"f32 [inf]", "f32 0", "f32 inf"}), Yields("f32 [inf]"));
+}
+
 TEST(Opsets, ABatchedScanHeedsItsLengths) {
   const std::string body =
       Inner("body", {"sum", "item"}, Step("Add", {"sum", "item"}, {"next"}), {"next", "next"});

@@ -79,6 +79,13 @@ TEST(Clip, TakesEitherBoundOrNeither) {
   EXPECT_THAT(Compute(Clip(), {"f32 [-5,1,5]"}), Yields("f32 [-5,1,5]"));
 }
 
+TEST(FiniteClip, StopsAtTheEndsOfEachDType) {
+  EXPECT_THAT(Compute(FiniteClip(), {"f16 [-inf,inf]"}), Yields("f16 [-65504,65504]"));
+  EXPECT_THAT(Compute(FiniteClip(), {"bf16 [inf]"}), Yields("bf16 [3.3895314e38]"));
+  EXPECT_THAT(Compute(FiniteClip(), {"f64 [inf]"}), Yields("f64 [1.7976931348623157e308]"));
+  EXPECT_THAT(Compute(FiniteClip(), {"i8 [-128,127]", "i8 0"}), Yields("i8 [0,127]"));
+}
+
 TEST(Cast, Converts) {
   EXPECT_THAT(Compute(Cast{DType::kInt32}, {"f16 [-1.75,2.5]"}), Yields("i32 [-1,2]"));
   EXPECT_THAT(Compute(Cast{DType::kFloat32}, {"bool [1,0]"}), Yields("f32 [1,0]"));

@@ -52,7 +52,7 @@ absl::Status LoadIsInf(NodeReader& node) {
 }
 
 absl::Status LoadClip(NodeReader& node) {
-  if (node.opset() >= 11) return node.Emit(Clip());
+  if (node.opset() >= 11) return node.Emit(FiniteClip());
   const Wire x = Input(node, 0);
   const auto bound = [&](std::string_view name, float fallback) {
     return node.Has(name) || node.opset() >= 6 ? Like(x, node.Float(name, fallback)).edge
