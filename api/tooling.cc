@@ -1,6 +1,6 @@
 #include "api/tooling.h"
 
-#include "absl/container/flat_hash_set.h"
+#include "absl/container/flat_hash_map.h"
 #include "api/flops.h"
 #include "api/model_state.h"
 #include "api/report.h"
@@ -35,15 +35,19 @@ Summary Summarize(const Model& model) {
   for (const Signature& signature : state.recipe().file->signatures()) {
     summary.signatures.push_back({signature.key, signature.inputs, signature.outputs});
   }
-  absl::flat_hash_set<const Origin*> counted;
-  ForEachNode(state.graph(), [&](const Graph& graph, const Node& node) {
-    if (counted.insert(node.origin.get()).second) ++summary.op_counts[node.origin->op_type];
-    // The constants of a composition have no name, and are not the file's.
+  // Null for a node that computes: the constants of a composition are not the file's.
+  absl::flat_hash_map<const Origin*, const Constant*> stored;
+  ForEachNode(state.graph(), [&](const Graph& /*owner*/, const Node& node) {
     const Constant* constant = node.op.As<Constant>();
-    if (constant == nullptr || graph.name(node.outputs[0]).empty()) return;
+    const auto [entry, is_new] = stored.emplace(node.origin.get(), constant);
+    if (!is_new && constant == nullptr) entry->second = nullptr;
+  });
+  for (const auto& [origin, constant] : stored) {
+    ++summary.op_counts[origin->op_type];
+    if (constant == nullptr) continue;
     summary.parameters += constant->weight.size();
     summary.parameter_bytes += static_cast<int64_t>(constant->weight.byte_size());
-  });
+  }
   return summary;
 }
 

@@ -29,6 +29,7 @@ class Emitter {
   Edges Inline(const Graph& graph, const Edges& inputs);
 
   // The nodes added from now on stand for this node of the file.
+  const std::shared_ptr<const Origin>& origin() const { return origin_; }
   void SetOrigin(std::shared_ptr<const Origin> origin) { origin_ = std::move(origin); }
 
   Edge AddConstant(Weight weight);

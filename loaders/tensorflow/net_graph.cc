@@ -22,11 +22,11 @@ namespace {
 Edge AsScalar(Emitter& emitter, Edge x) { return emitter.Add(EnsureShape{.shape = {}}, {x}); }
 
 // A scalar is true unless it is 0, and any other tensor unless it is empty.
-Edge Truth(Emitter& emitter, const Origin& origin, Edge x) {
+Edge Truth(Emitter& emitter, Edge x) {
   Bodies bodies;
   for (const bool is_scalar : {true, false}) {
     const auto body = std::make_shared<Graph>();
-    Emitter inner(*body, std::make_shared<const Origin>(origin));
+    Emitter inner(*body, emitter.origin());
     const Edge input = body->AddInput("", {});
     const Edge number = is_scalar ? input : inner.Add(SizeOf{}, {input});
     body->AddOutput("", CastTo(DType::kBool, {&inner, number}));
@@ -85,7 +85,7 @@ Edges Spread(const Edges& some, const std::vector<bool>& wanted) {
 class Owner {
  public:
   Owner(NodeReader& node, const Step& step, Context& context)
-      : node_(node), step_(step), context_(context), origin_{step.def->name(), step.def->op()} {}
+      : node_(node), step_(step), context_(context) {}
 
   absl::Status LoadIf(std::initializer_list<std::string_view> attributes) {
     if (!node_.has_input(0)) return node_.Invalid("has nothing to choose by");
@@ -146,7 +146,7 @@ class Owner {
       return step_.role == Role::kOwn ? AsScalar(emitter, result) : result;
     };
     Graph body;
-    Emitter emitter(body, std::make_shared<const Origin>(origin_));
+    Emitter emitter(body, node_.origin());
     body.AddInput("", {});
     Edges values;
     for (const Port& input : step.inputs()) values.push_back(body.AddInput(input.name, {}));
@@ -163,7 +163,7 @@ class Owner {
     const Edge x = node_.input(0);
     if (!IsOneOf(*step_.def, {"If", "StatelessIf"})) return x;
     const bool is_bool = node_.Type("Tcond", DType::kBool) == DType::kBool;
-    return is_bool ? AsScalar(node_, x) : Truth(node_, origin_, x);
+    return is_bool ? AsScalar(node_, x) : Truth(node_, x);
   }
 
   std::vector<bool> UsedOutputs(size_t count) const {
@@ -220,7 +220,7 @@ class Owner {
 
   absl::Status AddFunction(const NameAttrList& callee, size_t input_count) {
     const Quoted name = {callee.name()};
-    FRIEZE_ASSIGN(Function instance, context_.library.Instantiate(callee, origin_.name + "/"));
+    FRIEZE_ASSIGN(Function instance, context_.library.Instantiate(callee, step_.def->name() + "/"));
     Function& function = functions_.emplace_back(std::move(instance));
     if (function.argument_count != input_count) {
       return node_.Invalid("has ", Count(static_cast<int64_t>(input_count), "argument"),
@@ -255,7 +255,6 @@ class Owner {
   NodeReader& node_;
   const Step& step_;
   Context& context_;
-  Origin origin_;
   std::deque<Function> functions_;  // The bodies borrow from these.
   std::vector<Body> bodies_;
 };

@@ -148,5 +148,23 @@ TEST_F(Inspect, DescribesEvenAModelThatCannotRun) {
   EXPECT_THAT(Frieze("inspect examples/digits.onnx"), Prints("364 parameters"));
 }
 
+TEST_F(Inspect, CountsALoopAndWhatIsInItOnce) {
+  const auto function = [](const std::string& name, const std::string& op) {
+    return "function { signature { name: '" + name + R"(' input_arg { name: 'v' }
+                                   output_arg { name: 'r' } }
+        node_def { name: 'c' op: 'Const' attr { key: 'value' value { tensor {
+                   dtype: DT_FLOAT tensor_shape { dim { size: 1 } } float_val: 2 } } } }
+        node_def { name: 'n' input: 'v' input: 'c:output:0' op: ')" +
+           op + R"(' }
+        ret { key: 'r' value: 'n:z:0' } })";
+  };
+  Write("m", Placeholder("x", "FLOAT", "1") + R"(node { name: 'y' op: 'While' input: 'x'
+                 attr { key: 'cond' value { func { name: 'test' } } }
+                 attr { key: 'body' value { func { name: 'step' } } } } library {)" +
+                 function("test", "Less") + function("step", "Mul") + "}");
+  EXPECT_THAT(Frieze("inspect m"),
+              AllOf(Prints("1 While"), Prints("1 Less"), Prints("2 parameters (8 bytes)")));
+}
+
 }  // namespace
 }  // namespace frieze::cli

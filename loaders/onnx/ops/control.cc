@@ -46,8 +46,7 @@ absl::StatusOr<Graph> BodyOf(NodeReader& node, std::string_view name, int inputs
 // Builds a Loop: first its inputs, carried and then captured, and then the nodes of its body.
 class LoopMaker : private Graph, public Emitter {
  public:
-  explicit LoopMaker(const std::string& op_type)
-      : Emitter(*this, std::make_shared<const Origin>(Origin{"body", op_type})) {
+  explicit LoopMaker(Emitter& outer) : Emitter(*this, outer.origin()), outside_(outer) {
     AddInput("iteration", {});
   }
 
@@ -65,13 +64,14 @@ class LoopMaker : private Graph, public Emitter {
   }
 
   // `results` are the condition, the carried values and the stacked ones.
-  EdgesOr Finish(Emitter& outer, Edge limit, Edge condition, int carried, const Edges& results) {
+  EdgesOr Finish(Edge limit, Edge condition, int carried, const Edges& results) {
     for (const Edge edge : results) AddOutput(Cat("output ", outputs().size()), edge);
     Tidy();
-    return AddLoop(outer, carried, Joined({limit, condition}, outer_), *this);
+    return AddLoop(outside_, carried, Joined({limit, condition}, outer_), *this);
   }
 
  private:
+  Emitter& outside_;
   Edges outer_;
 };
 
@@ -89,7 +89,7 @@ absl::Status LoadLoop(NodeReader& node) {
   const int carried = std::max(node.input_count() - Loop::kFirstCarried, 0);
   FRIEZE_ASSIGN(const Graph body,
                 BodyOf(node, "body", 2 + carried, 1 + std::max(carried, node.output_count())));
-  LoopMaker loop(node.op_type());
+  LoopMaker loop(node);
   // The body runs only while the condition holds.
   Edges arguments = {loop.iteration(), loop.True()};
   for (int i = 0; i < 2; ++i) {
@@ -107,7 +107,7 @@ absl::Status LoadLoop(NodeReader& node) {
   for (const int i : boxed) initial[i] = node.Add(MakeOptional{}, {initial[i]});
   Edges results = loop.Inline(body, Joined(arguments, loop.Pass(Joined(initial, node.captured()))));
   for (const int i : boxed) results[1 + i] = loop.Add(MakeOptional{}, {results[1 + i]});
-  FRIEZE_ASSIGN(Edges outputs, loop.Finish(node, node.input(0), node.input(1), carried, results));
+  FRIEZE_ASSIGN(Edges outputs, loop.Finish(node.input(0), node.input(1), carried, results));
   for (const int i : boxed) {
     if (body.outputs()[1 + i].type.kind.value_or(ValueKind::kOptional) != ValueKind::kOptional) {
       outputs[i] = node.Add(OptionalElement{}, {outputs[i]});
@@ -156,7 +156,7 @@ using Step = absl::FunctionRef<EdgesOr(Emitter&, const Edges&)>;
 // `inputs` are the states, the scanned inputs and the captured values.
 EdgesOr AddScan(Emitter& emitter, const Edges& inputs, int states, const Walks& walks, Step step) {
   const Wire length = SizeOnAxis(emitter, inputs[states], walks.axes[0]);
-  LoopMaker loop("Scan");
+  LoopMaker loop(emitter);
   Edges arguments = loop.Pass(inputs);
   const Wire from_end = Wire{&loop, loop.Pass({length})[0]} - 1 - loop.iteration();
   for (size_t i = 0; i < walks.axes.size(); ++i) {
@@ -168,7 +168,7 @@ EdgesOr AddScan(Emitter& emitter, const Edges& inputs, int states, const Walks& 
                                 loop.AddInt(walks.axes[i])});
   }
   FRIEZE_ASSIGN(const Edges results, step(loop, arguments));
-  return loop.Finish(emitter, length, Edge::kNone, states, Joined({loop.True()}, results));
+  return loop.Finish(length, Edge::kNone, states, Joined({loop.True()}, results));
 }
 
 // Runs `scan` on the start of each scanned input, and pads what it stacks with zeros. The length is
@@ -233,7 +233,7 @@ absl::Status LoadSequenceMap(NodeReader& node) {
   const int count = node.output_count();
   FRIEZE_ASSIGN(const Graph body, BodyOf(node, "body", node.input_count(), count));
   const Edge length = node.Add(SequenceLength{}, {node.input(0)});
-  LoopMaker loop(node.op_type());
+  LoopMaker loop(node);
   Edges mapped = loop.Pass(Edges(count, node.Add(MakeSequence{}, {length})));
   Edges arguments = loop.Pass(Joined(node.inputs(), node.captured()));
   for (int i = 0; i < node.input_count(); ++i) {
@@ -245,7 +245,7 @@ absl::Status LoadSequenceMap(NodeReader& node) {
     mapped[i] = loop.Add(SequenceWrite{}, {mapped[i], items[i], loop.iteration(), grows});
   }
   FRIEZE_ASSIGN(Edges outputs,
-                loop.Finish(node, length, Edge::kNone, count, Joined({loop.True()}, mapped)));
+                loop.Finish(length, Edge::kNone, count, Joined({loop.True()}, mapped)));
   return node.Return(std::move(outputs));
 }
 
