@@ -131,6 +131,9 @@ class Differentiation {
       }
       const auto earlier = std::find_if(node->inputs.begin(), node->inputs.end(), is_unknown);
       if (earlier == node->inputs.end()) {
+        if (analysis_.facts()[edge].kind.value_or(ValueKind::kTensor) != ValueKind::kTensor) {
+          return NotSupported(*node->origin, " has no gradient: it does not give a tensor");
+        }
         return NotSupported(*node->origin, " has no gradient: it does not give a tensor of known ",
                             "rank. It may if the inputs' sizes are fixed");
       }

@@ -66,6 +66,12 @@ def test_a_branch_that_the_shapes_rule_out_may_hold_anything():
 def test_what_cannot_be_differentiated():
     with pytest.raises(frieze.UnsupportedError, match=r"\(Loop\) has no gradient"):
         graphs.model(graphs.LOOP).gradient("y", ["x"])
+    listed = graphs.model("""g (float[2] x, int64 i) => (float[2] y) {
+      s = SequenceConstruct(x, x)
+      y = SequenceAt(s, i)
+    }""")
+    with pytest.raises(frieze.UnsupportedError, match=r"it does not give a tensor$"):
+        listed.gradient("y", ["x"])
     with pytest.raises(frieze.InvalidInputError, match='"trips" is int64'):
         graphs.model(graphs.LOOP).gradient("y", ["trips"])
     with pytest.warns(UserWarning, match="no gradient passes"):
