@@ -192,7 +192,9 @@ absl::Status ParseBinary(const File& file, Payloads payloads, pb::Message& messa
                 payloads == Payloads::kRead
                     ? file.Read(0, file.size())
                     : Skimmer(file).Copy(*message.GetDescriptor(), file.size(), 0));
-  return ParsePart(file, bytes, message);
+  if (ParsePart(bytes, message)) return absl::OkStatus();
+  return InvalidModel(file.name(), " is damaged: it does not parse as a ",
+                      std::string(message.GetDescriptor()->name()));
 }
 
 // Keeps the first error, which protobuf would otherwise print.
@@ -232,13 +234,11 @@ absl::Status ParseText(const File& file, pb::Message& message) {
 
 }  // namespace
 
-absl::Status ParsePart(const File& file, std::string_view bytes, pb::Message& message) {
+bool ParsePart(std::string_view bytes, pb::Message& message) {
   pb::io::CodedInputStream in(reinterpret_cast<const uint8_t*>(bytes.data()),
                               static_cast<int>(bytes.size()));
   in.SetRecursionLimit(kMaxDepth);
-  if (message.ParsePartialFromCodedStream(&in)) return absl::OkStatus();
-  return InvalidModel(file.name(), " is damaged: it does not parse as a ",
-                      std::string(message.GetDescriptor()->name()));
+  return message.ParsePartialFromCodedStream(&in);
 }
 
 absl::Status ParseProto(const File& file, Encoding encoding, pb::Message& message,

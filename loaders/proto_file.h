@@ -29,9 +29,8 @@ absl::Status ParseProto(const File& file, Encoding encoding, google::protobuf::M
                         Payloads payloads = Payloads::kLeave);
 
 // With `kLeave`, a schema may put off parsing the messages of its field N, by having a field of
-// bytes numbered 10000 + N to take them. This parses one.
-absl::Status ParsePart(const File& file, std::string_view bytes,
-                       google::protobuf::Message& message);
+// bytes numbered 10000 + N to take them. This parses one, or says false if it is damaged.
+[[nodiscard]] bool ParsePart(std::string_view bytes, google::protobuf::Message& message);
 
 struct WireField {
   int number;

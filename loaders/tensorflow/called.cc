@@ -3,6 +3,7 @@
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
+#include "loaders/file.h"
 #include "loaders/proto_file.h"
 
 namespace frieze::tensorflow {
@@ -39,14 +40,17 @@ absl::Status ParseCalledFunctions(const File& file, GraphDef& graph) {
   absl::flat_hash_map<std::string, std::string_view> unparsed;
   for (const std::string& bytes : all) {
     FunctionHead head;
-    FRIEZE_TRY(ParsePart(file, bytes, head));
+    if (!ParsePart(bytes, head)) {
+      return InvalidModel(file.name(), " is damaged: one of its functions does not parse");
+    }
     unparsed[head.signature().name()] = bytes;
   }
   const auto parse_callees = [&](const RepeatedPtrField<NodeDef>& nodes) -> absl::Status {
     for (const NodeDef& node : nodes) {
       for (const std::string_view name : NamesUsed(node)) {
         const auto callee = unparsed.extract(std::string(name));
-        if (callee) FRIEZE_TRY(ParsePart(file, callee.mapped(), *library.add_function()));
+        if (!callee || ParsePart(callee.mapped(), *library.add_function())) continue;
+        return InvalidModel(file.name(), " is damaged: function ", Quoted{name}, " does not parse");
       }
     }
     return absl::OkStatus();

@@ -111,7 +111,8 @@ TEST(ModelFile, ParsesOnlyTheFunctionsThatAreCalled) {
   const Weight weight = WeightIn(Field(1, call("outer")) + library, "c/c/c/c");
   EXPECT_EQ(weight.resident(), nullptr);
   ExpectOnes(weight);
-  EXPECT_THAT(Opening(Field(1, call("damaged")) + library), HasSubstr("is damaged"));
+  EXPECT_THAT(Opening(Field(1, call("damaged")) + library),
+              HasSubstr(R"(function "damaged" does not parse)"));
 }
 
 TEST(ModelFile, RefusesToReadAFileThatHasChanged) {
