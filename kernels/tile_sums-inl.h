@@ -84,7 +84,8 @@ struct DenseSums {
 
 // The same sums for a panel of only kHalves half vectors, where DenseSums would load more than it
 // multiplied, or multiply padding. Each column has two lanes, which take the rows of weights
-// in turn. So a load brings two inputs, and half a vector of columns fills a whole one.
+// in turn. So a load brings two inputs, and half a vector of columns fills a whole one. It is still
+// bound by its loads, so it prefetches nothing.
 template <int kRows, int kHalves>
 struct PairedSums {
 #if HWY_TARGET != HWY_SCALAR  // Which has no pairs of lanes.
@@ -121,7 +122,7 @@ struct PairedSums {
 
   static HWY_INLINE void Add(Vector (&sums)[kRows][kVectors], const TileBlock& block,
                              const float* const (&rows)[kRows], int64_t column, int64_t /*last*/,
-                             Fetch& fetch) {
+                             Fetch& /*fetch*/) {
     Vector pairs[kRows][kHalves];
     FRIEZE_UNROLL for (auto& row : pairs) {
       FRIEZE_UNROLL for (Vector& pair : row) pair = hn::Zero(kTag);
@@ -132,7 +133,6 @@ struct PairedSums {
       int64_t k = segment.offset;
       for (; k < end - (kSteps - 1);
            k = Opaque(k + kSteps), weights = Opaque(weights + kSteps * kWidth)) {
-        FetchForSteps(fetch);
         FRIEZE_UNROLL for (int i = 0; i < kSteps; i += 2) {
           Step<true>(pairs, rows, k + i, weights + i * kWidth);
         }
