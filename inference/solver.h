@@ -219,6 +219,8 @@ class Solver {
   // Requires, wherever the body runs, what its last try did. That is the one that gets compiled.
   // Returns what it requires.
   Condition AdoptBody(int i, const Condition& runs);
+  // Of one output of a body's last try, even if that had a conflict.
+  std::optional<DType> BodyDType(int i, int output) const;
 
   // ---- For whoever drives the rules.
 

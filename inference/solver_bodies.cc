@@ -94,4 +94,9 @@ Condition Solver::AdoptBody(int i, const Condition& runs) {
   return needs;
 }
 
+std::optional<DType> Solver::BodyDType(int i, int output) const {
+  if (failed()) return std::nullopt;
+  return facts_.bodies.at(&body(i)).analysis->facts()[body(i).outputs()[output].edge].dtype;
+}
+
 }  // namespace frieze

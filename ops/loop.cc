@@ -177,7 +177,13 @@ void Loop::Rules(Solver& s) const {
   const std::optional<std::vector<Summary>> outputs = FindInvariant(s, carried, inputs, runs);
   s.AdoptBody(0, runs);
   for (int i = 0; i < carried; ++i) s.Assign(i, inputs[1 + i]);
-  if (!outputs) return;
+  if (!outputs) {
+    // The body cannot run, so nothing is stacked.
+    for (int i = carried; i < s.output_count(); ++i) {
+      s.Assign(i, {ValueKind::kTensor, s.BodyDType(0, 1 + i)});
+    }
+    return;
+  }
 
   const std::optional<Dims>& goes_on = (*outputs)[0].elements;
   const bool counted = s.has_input(0) && goes_on && goes_on->size() == 1 &&

@@ -48,6 +48,18 @@ TEST(OnnxLoop, CarriesAndStacks) {
   EXPECT_THAT(RunGraph(graph, {"f32 [1,2]", "i64 0"}), YieldsAll({"f32 [1,2]", "i64[0]"}));
 }
 
+TEST(OnnxLoop, StacksNothingOfTheRightDTypeIfItsBodyCannotRun) {
+  const std::string body =
+      Inner("body", {"i", "go", "a"}, Step("ArgMin", {"a"}, {"b"}), {"go", "a", "b"});
+  const std::string graph =
+      kN + kY +
+      Step("Constant", {}, {"x"},
+           "attribute { name: 'value' type: TENSOR t { data_type: 1 dims: 0 } }") +
+      Step("Loop", {"n", "", "x"}, {"last", "z"}, body) + Step("Neg", {"z"}, {"y"});
+  EXPECT_THAT(RunGraph(graph, {"i64 0"}), Yields("i64[0]"));
+  EXPECT_THAT(RunGraph(graph, {"i64 1"}), Fails("fails inside"));
+}
+
 TEST(OnnxLoop, CarriesASequence) {
   const std::string body =
       Inner("body", {"i", "go", "a"}, Step("SequenceInsert", {"a", "i"}, {"b"}), {"go", "b"});
